@@ -11,17 +11,24 @@ from reverdict.workspace.home import list_in_gitignore
 from reverdict.workspace.profile import resolve_profile, store_profile
 from reverdict.workspace.profile.layers import STORED
 from reverdict.workspace.settings import load_settings
+from reverdict.workspace.starter import write_starter
 
 
 def init(
-    repo: str | os.PathLike[str] = ".", *, overrides: Sequence[str] = (), gitignore: bool = False
+    repo: str | os.PathLike[str] = ".",
+    *,
+    overrides: Sequence[str] = (),
+    gitignore: bool = False,
+    starter: bool = False,
 ) -> Status:
     """Detect the profile and store it, with `overrides` (`KEY=VALUE`) and earlier choices kept.
 
-    `gitignore` also lists `.reverdict/` in the project's own .gitignore.
+    `gitignore` also lists `.reverdict/` in the project's own .gitignore. `starter` writes a first
+    `reverdict.toml`, in which the policy is explained.
     """
-    status(repo, overrides=overrides)  # whatever is refused is refused before anything is written
-    written = [".gitignore"] if gitignore and list_in_gitignore(Path(repo)) else []
+    found = status(repo, overrides=overrides)  # what is refused is refused before any write
+    written = [write_starter(Path(repo), found.profile.test_command)] if starter else []
+    written += [".gitignore"] if gitignore and list_in_gitignore(Path(repo)) else []
     store_profile(Path(repo), overrides)
     return status(repo).but(written=(STORED, *written))
 

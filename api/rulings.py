@@ -1,6 +1,7 @@
 """Bringing a review to an end. Each call starts a linked run, and leaves the earlier one alone."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import cast
 
 from reverdict.engine import lifecycle
@@ -15,7 +16,7 @@ __all__ = ["recheck", "rule"]
 
 def rule(
     run: str,
-    id: str,
+    id: str | Sequence[str],
     *,
     ruling: Word,
     reason: str,
@@ -25,11 +26,11 @@ def rule(
     db: PathName | None = None,
     on_event: OnEvent | None = None,
 ) -> DebateOutcome:
-    """Record a person's ruling on an objection or a waivable reason, and recompute the verdict.
+    """Record a person's ruling on objections or waivable reasons, and recompute the verdict.
 
     Nothing runs, so the verdict is about the tree that `run` judged. `by` defaults to the user.
     """
-    given = Given(id, ruling, reason, by, channel)
+    given = Given([id] if isinstance(id, str) else id, ruling, reason, by, channel)
     paths, draft = follow_ups.draft_ruling(Paths.find(repo, db), run, given)
     return cast(DebateOutcome, asyncio.run(lifecycle.start(paths, draft, on_event)))
 
@@ -37,12 +38,13 @@ def rule(
 def recheck(
     run: str = "last",
     *,
+    refactor: bool = False,
     repo: PathName = ".",
     db: PathName | None = None,
     on_event: OnEvent | None = None,
     cluster: str | None = None,
 ) -> DebateOutcome:
     """Run the checks, controls and reproduced probes on today's tree, with no model call."""
-    paths, draft = follow_ups.draft_recheck(Paths.find(repo, db), run)
+    paths, draft = follow_ups.draft_recheck(Paths.find(repo, db), run, refactor=refactor)
     running = lifecycle.start(paths, draft, on_event, cluster=cluster)
     return cast(DebateOutcome, asyncio.run(running))

@@ -1,6 +1,7 @@
 """`init` and `status`: store a folder's profile, and show it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,22 +13,27 @@ from reverdict.reports.plain import one_line
 if TYPE_CHECKING:
     from reverdict.fsm.project import Status
 
+_OFFER = "To set a policy for reviews, start a reverdict.toml: `reverdict init --starter`."
+
 
 @click.command()
 @click.option(
     "--gitignore", is_flag=True, help="Also list .reverdict/ in the project's .gitignore."
 )
+@click.option("--starter", is_flag=True, help="Also write a first reverdict.toml, to edit.")
 @set_option
 @in_folder
-def init(cli: Terminal, gitignore: bool, overrides: tuple[str, ...]) -> None:
+def init(cli: Terminal, gitignore: bool, starter: bool, overrides: tuple[str, ...]) -> None:
     """Detect how the project is tested, and store that profile.
 
     It goes to .reverdict/profile.json. Running init again keeps the values that you set.
     """
     from reverdict.api import project
+    from reverdict.workspace.settings import FILE_NAME
 
-    found = project.init(cli.repo, overrides=overrides, gitignore=gitignore)
-    cli.answer(found, "\n".join(_lines(found)))
+    found = project.init(cli.repo, overrides=overrides, gitignore=gitignore, starter=starter)
+    offer = [] if Path(found.folder, FILE_NAME).exists() else [_OFFER]
+    cli.answer(found, "\n".join([*_lines(found), *offer]))
 
 
 @click.command()

@@ -9,19 +9,26 @@ from reverdict.reports.plain import one_line
 
 @click.command()
 @click.argument("run")
-@click.argument("id_", metavar="ID")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--uphold", is_flag=True, help="The objection or the reason is right.")
 @click.option("--dismiss", is_flag=True, help="It is wrong, or you accept it.")
 @click.option("--reason", required=True, help="Why. It goes on the record.")
 @click.option("--by", metavar="NAME", help="Who rules.  [default: your user name]")
 @in_log
 def rule(
-    cli: Terminal, run: str, id_: str, uphold: bool, dismiss: bool, reason: str, by: str | None
+    cli: Terminal,
+    run: str,
+    ids: tuple[str, ...],
+    uphold: bool,
+    dismiss: bool,
+    reason: str,
+    by: str | None,
 ) -> None:
-    """Rule on an objection or a waivable reason.
+    """Rule on objections or waivable reasons.
 
-    ID is as in the outcome, such as objection-1 or expectations_changed. A linked run recomputes
-    the verdict, and runs nothing. A dismissal holds while what it concerns is unchanged.
+    An ID is as in the outcome, such as objection-1, or a code, such as check_flaky, for all the
+    reasons that have it. A linked run recomputes the verdict, and runs nothing. A dismissal holds
+    while what it concerns is unchanged.
     """
     from reverdict.api import driving, rulings
 
@@ -30,7 +37,7 @@ def rule(
     with Progress(cli):
         outcome = rulings.rule(
             run,
-            id_,
+            ids,
             ruling="upheld" if uphold else "dismissed",
             reason=reason,
             by=by,
@@ -45,9 +52,10 @@ def rule(
 
 @click.command()
 @run_argument
+@click.option("--refactor", is_flag=True, help="No behaviour is meant to change.")
 @cluster_option
 @in_log
-def recheck(cli: Terminal, run: str, cluster: str | None) -> None:
+def recheck(cli: Terminal, run: str, refactor: bool, cluster: str | None) -> None:
     """Judge today's tree again, with no model call.
 
     A linked run repeats RUN's checks, controls and reproduced probes. An objection whose probe now
@@ -56,5 +64,7 @@ def recheck(cli: Terminal, run: str, cluster: str | None) -> None:
     from reverdict.api import rulings
 
     with Progress(cli) as progress:
-        outcome = rulings.recheck(run, **cli.at, on_event=progress, cluster=cluster)
+        outcome = rulings.recheck(
+            run, refactor=refactor, **cli.at, on_event=progress, cluster=cluster
+        )
     cli.conclude(outcome)

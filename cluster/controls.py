@@ -27,8 +27,8 @@ from reverdict.fsm.review.results import (
     NotRun,
     Revert,
 )
-from reverdict.review.controls.parts import WITH_MUTANTS
 from reverdict.review.measuring import Controls, baselines_of
+from reverdict.review.parts.grading import WITH_MUTANTS
 from reverdict.review.trials.context import Baseline
 from reverdict.review.trials.executor import Executor, LocalExecutor
 from reverdict.review.trials.surroundings import Surroundings

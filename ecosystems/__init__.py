@@ -31,8 +31,6 @@ REGISTRY = [
 ]
 """Where two could claim a line of output, a command or a project, the earlier one has it."""
 
-CONTROLLED = "Python, JavaScript, TypeScript, Go, Rust and shell"
-"""The languages that the controls cover, as a message names them."""
 _NOTHING = Ecosystem()
 
 

@@ -163,6 +163,8 @@ class RunFinished(Step):
     TYPE = "run_finished"
     outcome: str
     reasons: tuple[str, ...] = ()
+    warned: tuple[str, ...] = Field(default=(), exclude_if=lambda ids: not ids)
+    """The reasons that a review's policy turns into warnings."""
 
 
 class RunCancelled(Step):

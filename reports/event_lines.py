@@ -63,7 +63,9 @@ def describe(event: Event, run: Run) -> str:
         case events.RunSuspended():
             return f"waiting for {event.waiting_for}: {event.detail}"
         case events.RunFinished():
-            return " ".join([event.outcome, *event.reasons])
+            return " ".join(
+                [event.outcome, *event.reasons, *(f"warned:{id_}" for id_ in event.warned)]
+            )
         case debate.DebatePlanned() | council.CouncilPlanned():
             return event.plan.question
         case debate.StandInsCalled():

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from reverdict.fsm.checks import Check
 from reverdict.fsm.debate.plan import ChecksFrom
 from reverdict.fsm.errors import Refusal
@@ -22,7 +24,7 @@ from reverdict.review.change.versions import Versions
 from reverdict.review.change.weakened_gates import weakened_gates
 from reverdict.review.change.whole import require_settled, require_whole
 from reverdict.workspace.profile import detect
-from reverdict.workspace.settings import Settings, load_settings
+from reverdict.workspace.settings import ReviewSettings, Settings, load_settings
 from reverdict.workspace.tree import Manifest, scan
 from reverdict.workspace.view import View
 
@@ -88,10 +90,14 @@ class FolderChange:
         return ChosenChecks(checks, "nowhere")
 
     def snapshot(
-        self, checks: Sequence[Check], tree: Manifest, keep: Callable[[str], Digest]
+        self,
+        checks: Sequence[Check],
+        tree: Manifest,
+        keep: Callable[[str], Digest],
+        policy: ReviewSettings,
     ) -> Review:
-        """With every term at its default. `tree` is the folder as the plan records it."""
-        change = classify(self.versions, self.base, checks)
+        """Without the caller's terms. `tree` is the folder as the plan records it."""
+        change = classify(self.versions, self.base, checks, policy)
         diff = write_diff(self.versions, change, self._view.withheld)
         if not self._files.items() <= tree.files.items():
             raise Refusal("the folder changed while the review was planned; start it again")
@@ -102,4 +108,9 @@ class FolderChange:
             weakened_gates=weakened_gates(self.versions, change),
             broken=broken_files(self.versions, change),
             build_gates=build_gates(self.versions, change, checks),
+            needs_person=tuple(
+                GitIgnoreSpec.from_lines(policy.needs_person).match_files(self.versions.changed)
+            ),
+            quarantine=policy.quarantine,
+            warn=policy.warn,
         )

@@ -93,8 +93,8 @@ def list_runs(log: Log, only: RunFilter) -> list[tuple[RunRow, str]]:
 
 
 def rulings_given(log: Log) -> list[tuple[str, str]]:
-    """Oldest first: each run that `rule` started, with its ruling as JSON. Nothing is verified."""
-    query = select(col(EventRow.run_id), _plan_field("rulings[#-1]"))
+    """Oldest first: each run that `rule` started, with its rulings as JSON. Nothing is verified."""
+    query = select(col(EventRow.run_id), _plan_field("rulings"))
     query = query.where(EventRow.seq == 1, _plan_field("carried.how") == "rule")
     with _session(log) as session:
         return list(session.exec(query.order_by(literal_column("rowid"))))

@@ -51,6 +51,15 @@ def _patterns(lines: tuple[str, ...]) -> tuple[str, ...]:
     return lines
 
 
+def _waivable(codes: tuple[str, ...]) -> tuple[str, ...]:
+    from reverdict.fsm import rules
+
+    allowed = [str(code) for code in rules.VERSIONS[rules.latest()].debate.waivable]
+    if unknown := [code for code in codes if code not in allowed]:
+        raise ValueError(f"{unknown[0]!r} is no reason that can be waived: {', '.join(allowed)}")
+    return codes
+
+
 def _runnable(command: str) -> str:
     if odd := _ODD_SPACE.search(command):
         raise ValueError(f"it holds {odd[0]!a} in place of a space; retype it")
@@ -70,6 +79,10 @@ class ReviewSettings(Record):
     quarantine: _Names = ()
     """Ids of tests that are known to be flaky."""
     allow_refactor_trailer: bool = False
+    no_test_needed: _Patterns = ()
+    """Paths that no test could show, besides the defaults. `!` takes one of those back."""
+    needs_person: _Patterns = ()
+    warn: Annotated[_Names, AfterValidator(_waivable)] = ()
 
 
 class ClusterSettings(Record):

@@ -62,17 +62,19 @@ def draft_ruling(paths: Paths, name: str, given: rulings.Given) -> tuple[Paths, 
     with paths.open_log() as log, log.reading():
         parent = open_parent(paths, log, name)
         known = _rulings_for(parent, log)
-    known = known.and_then([rulings.ruling_for(parent.run, given)])
+    known = known.and_then(rulings.rulings_for(parent.run, given))
     return parent.paths, planning.draft(_continued(parent, "rule", known), Blobs())
 
 
-def draft_recheck(paths: Paths, name: str) -> tuple[Paths, Draft]:
+def draft_recheck(paths: Paths, name: str, *, refactor: bool = False) -> tuple[Paths, Draft]:
     with paths.open_log() as log, log.reading():
         parent = open_parent(paths, log, name)
         known = _rulings_for(parent, log)
         masks = RunMasker.of(parent.paths.root, parent.run)
         read = masks.tree(log, parent.run.debated_tree).files
     old, paths, blobs = masks.real(parent.run.plan), parent.paths, Blobs()
+    if refactor and not old.review:
+        raise Refusal(f"run {parent.run.id} is no review, so --refactor means nothing for it")
     require_sandbox(old.sandbox)
     skip = tuple(dict.fromkeys((*old.skip, *paths.own_files())))
     tree = scan(paths.root, skip=skip, also=[file.path for file in old.context])
@@ -87,7 +89,8 @@ def draft_recheck(paths: Paths, name: str) -> tuple[Paths, Draft]:
         unread=tuple(sorted({path for path, _ in read.items() ^ tree.files.items()})),
     )
     if old.review:
-        plan = _with_todays_change(plan, old.review, tree, blobs)
+        review = old.review.but(refactor=old.review.refactor or refactor)
+        plan = _with_todays_change(plan, review, tree, blobs)
     return paths, planning.draft(plan, blobs)
 
 
@@ -159,7 +162,7 @@ def _with_todays_change(plan: DebatePlan, old: Review, tree: Manifest, blobs: Bl
         plan, terms = plan.but(checks=_renumbered([*plan.checks, *more], plan.checks)), old.terms
     else:
         plan, terms = _on_new_base(plan, old, found)
-    now = found.snapshot(plan.checks, tree, blobs.put)
+    now = found.snapshot(plan.checks, tree, blobs.put, base_settings(found.versions).review)
     change = now.change.but(base_name=old.change.base_name)
     return plan.but(review=now.but(change=change, given_checks=old.given_checks, **terms))
 
@@ -175,6 +178,7 @@ def _on_new_base(
     checks = _renumbered([*chosen.checks, *gates], plan.checks)
     return plan.but(checks=checks, checks_from=chosen.source), old.terms | {
         "quarantine": settings.review.quarantine,
+        "warn": settings.review.warn,
         "caller_chose_checks": chosen.source == "flags",
         "checks_changed": chosen.changed,
     }

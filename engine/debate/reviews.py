@@ -55,10 +55,9 @@ def draft_review(
     tree = Manifest.from_bytes(blobs[plan.tree])
     is_set = chosen.source == "profile" and resolved.sources["test_command"] == "flag"
     is_declared = found.base.declares_refactor and settings.review.allow_refactor_trailer
-    review = found.snapshot(checks, tree, blobs.put).but(
+    review = found.snapshot(checks, tree, blobs.put, settings.review).but(
         refactor=options.refactor or is_declared,
         mutants=options.mutants,
-        quarantine=settings.review.quarantine,
         time_budget_s=options.time_budget,
         caller_chose_checks=chosen.source == "flags" or is_set,
         checks_changed=chosen.changed,

@@ -21,8 +21,8 @@ from reverdict.engine.origin import is_planned_here
 from reverdict.engine.paths import PathName
 from reverdict.engine.planning import checked_text
 from reverdict.fsm.answers import AnswerField, OptionalText, Text
-from reverdict.fsm.debate.reasons import Code, Reason
-from reverdict.fsm.debate.rulings import PersonRuling
+from reverdict.fsm.debate.reasons import Code
+from reverdict.fsm.debate.rulings import PersonRuling, given_last
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.errors import BrokenLog, Refusal
 from reverdict.fsm.record import explain
@@ -43,7 +43,7 @@ Word = Literal["upheld", "dismissed"]
 
 @dataclass(frozen=True)
 class Given:
-    id: str
+    ids: Sequence[str]
     ruling: Word
     reason: str
     by: str | None
@@ -62,18 +62,24 @@ class KnownRulings(NamedTuple):
         return KnownRulings((*self.own, *later), tuple(left))
 
 
-def ruling_for(run: Debate, given: Given) -> PersonRuling:
+def rulings_for(run: Debate, given: Given) -> list[PersonRuling]:
+    """All with one time, which marks them as given together."""
     if given.ruling not in _SPELLINGS.values():
         raise Refusal(f"a ruling is upheld or dismissed, not {given.ruling}")
-    return PersonRuling(
-        **_subject(run, given.id.strip()),
-        ruling=given.ruling,
-        reason=checked_text("--reason", given.reason),
-        by=checked_text("--by", _user_name() if given.by is None else given.by),
-        channel=checked_text("the channel", given.channel),
-        at=datetime.now(UTC).isoformat(timespec="microseconds"),
-        debate=run.debate_id,
-    )
+    subjects = {s["id"]: s for name in given.ids or [""] for s in _subjects(run, name.strip())}
+    at = datetime.now(UTC).isoformat(timespec="microseconds")
+    return [
+        PersonRuling(
+            **subject,
+            ruling=given.ruling,
+            reason=checked_text("--reason", given.reason),
+            by=checked_text("--by", _user_name() if given.by is None else given.by),
+            channel=checked_text("the channel", given.channel),
+            at=at,
+            debate=run.debate_id,
+        )
+        for subject in subjects.values()
+    ]
 
 
 def _user_name() -> str:
@@ -83,39 +89,28 @@ def _user_name() -> str:
         return f"uid {os.getuid()}"
 
 
-def _subject(run: Debate, name: str) -> dict[str, Any]:
-    """`name` is an objection's id, a reason's id, or the code of the only such reason."""
-    reasons = run.all_reasons
-    named = [each for each in reasons if each.id == name]
-    named = named or [each for each in reasons if each.code == name]
-    if len(named) == 1 and named[0].code is Code.RULING_UNVERIFIED:
-        return _subject(run, named[0].subject)
-    if len(named) > 1:
-        raise Refusal(f"{name} stands for {_ids(named)}; name one")
-    about = named[0].subject if named and named[0].code.is_of_objection else name
-    if objection := run.objections.get(about):
-        return {
+def _subjects(run: Debate, name: str) -> Iterator[dict[str, Any]]:
+    """`name` is an objection's id, a reason's id, or a code, which stands for all that have it."""
+    if objection := run.objections.get(name):
+        yield {
             "id": objection.id,
             "content": run.decisions[objection.id].content,
             "about": objection.summary[:_ABOUT_CHARS],
             "despite_probe": objection.is_fixed,
         }
-    if not named:
-        ids = [*run.objections, *(each.id for each in reasons if run.is_waivable(each))]
+        return
+    if not (named := [each for each in run.all_reasons if name in (each.id, each.code)]):
+        ids = [*run.objections, *(each.id for each in run.all_reasons if run.is_waivable(each))]
         choice = f"it has {', '.join(ids[:20])}" if ids else "it has nothing to rule on"
         raise Refusal(f"run {run.id} has no objection or reason {name!r}; {choice}")
-    (reason,) = named
-    if not run.is_waivable(reason):
-        raise Refusal(f"nobody can rule on {reason.id}. {worded(reason).settle}")
-    return {
-        "id": reason.id,
-        "content": reason.content,
-        "about": worded(reason).detail[:_ABOUT_CHARS],
-    }
-
-
-def _ids(reasons: list[Reason]) -> str:
-    return ", ".join(reason.id for reason in reasons[:20])
+    for each in named:
+        if each.code is Code.RULING_UNVERIFIED or each.code.is_of_objection:
+            yield from _subjects(run, each.subject)
+        elif run.is_waivable(each):
+            about = worded(each).detail[:_ABOUT_CHARS]
+            yield {"id": each.id, "content": each.content, "about": about}
+        else:
+            raise Refusal(f"nobody can rule on {each.id}. {worded(each).settle}")
 
 
 def in_log(log: Log) -> KnownRulings:
@@ -127,11 +122,11 @@ def in_log(log: Log) -> KnownRulings:
         with suppress(BrokenLog):
             run = next(fold(log.rows(run_id))).run
             if isinstance(run, Debate) and is_planned_here(run):
-                known = known.and_then(run.plan.rulings[-1:])
+                known = known.and_then(given_last(run.plan.rulings))
                 continue
         with suppress(ValidationError):
-            ruling = PersonRuling.model_validate_json(claimed or "")
-            known = known._replace(unverified=(*known.unverified, ruling))
+            listed = TypeAdapter(list[PersonRuling]).validate_json(claimed or "")
+            known = known._replace(unverified=(*known.unverified, *given_last(listed)))
     return KnownRulings(known.own[-MOST_RULINGS:], known.unverified[-MOST_RULINGS:])
 
 

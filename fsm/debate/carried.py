@@ -34,6 +34,8 @@ class EarlierRun(Record):
     outcome: Verdict
     reasons: tuple[str, ...]
     ruling: PersonRuling | None = None
+    ruled_too: tuple[str, ...] = ()
+    """What else that ruling was given on."""
 
 
 class SettledPoint(Record):

@@ -37,6 +37,7 @@ class Code(StrEnum):
     BUILD_FAILED = "build_failed"
     FILE_BROKEN = "file_broken"
     CODE_REMOVED = "code_removed"
+    NEEDS_PERSON = "needs_person"
     RULING_UNVERIFIED = "ruling_unverified"
 
     @property

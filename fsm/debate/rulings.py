@@ -1,5 +1,6 @@
 """A person's ruling. It names the content that it concerns, and holds while that is unchanged."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -33,6 +34,14 @@ class PersonRuling(Record):
             other.id,
         )
         return self.content == other.content or is_same_point
+
+
+def given_last(rulings: Sequence[PersonRuling]) -> list[PersonRuling]:
+    """Those of the latest `rule`, which share their time."""
+    return [
+        *(each for each in rulings[:-1] if each.at and each.at == rulings[-1].at),
+        *rulings[-1:],
+    ]
 
 
 class Fate(StrEnum):

@@ -21,7 +21,7 @@ from reverdict.fsm.debate.patches import PatchResult
 from reverdict.fsm.debate.phases import Phase, Stage
 from reverdict.fsm.debate.plan import DebatePlan
 from reverdict.fsm.debate.reasons import Code, Reason, verdict_of
-from reverdict.fsm.debate.rulings import Decision, PersonRuling
+from reverdict.fsm.debate.rulings import Decision, PersonRuling, given_last
 from reverdict.fsm.phases import Table
 from reverdict.fsm.record import Digest
 from reverdict.fsm.review.parts import Part, Parts
@@ -160,7 +160,16 @@ class Debate(Run):
     def reasons(self) -> list[Reason]:
         """Those that stand."""
         ruled = ((each, self.ruling_about(each)) for each in self.all_reasons)
-        return [each for each, ruling in ruled if ruling is None or ruling.upholds]
+        return [r for r, ruling in ruled if (ruling.upholds if ruling else not self._warns(r))]
+
+    @property
+    def warned(self) -> list[Reason]:
+        """Those that would stand but for the policy. A person's uphold goes before that."""
+        return [r for r in self.all_reasons if self._warns(r) and not self.ruling_about(r)]
+
+    def _warns(self, reason: Reason) -> bool:
+        review = self.plan.review
+        return review is not None and reason.code in review.warn and self.is_waivable(reason)
 
     @property
     def waivers(self) -> list[tuple[Reason, PersonRuling]]:
@@ -171,6 +180,7 @@ class Debate(Run):
         """A finished run, as the runs that build on it list it."""
         plan, reasons = self.plan, self.reasons
         how = plan.carried.how if plan.carried else None
+        given = given_last(plan.rulings) if how == "rule" else []
         return EarlierRun(
             run=self.id,
             head=head,
@@ -178,5 +188,6 @@ class Debate(Run):
             tree=plan.tree,
             outcome=verdict_of(reasons),
             reasons=tuple(reason.id for reason in reasons),
-            ruling=plan.rulings[-1] if how == "rule" and plan.rulings else None,
+            ruling=given[-1] if given else None,
+            ruled_too=tuple(each.id for each in given[:-1]),
         )

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     """A program that the project does not ship, such as a benchmark."""
     REMOVAL = "removal"
     """Files or definitions that are gone, and that no remaining source names."""
+    NO_TEST_NEEDED = "no_test_needed"
+    """What would be source, a script or a removal, but for the base's policy."""
     SOURCE = "source"
 
 
@@ -116,12 +118,16 @@ class Review(Record):
     """Data that no longer parses, and entry points that lead nowhere."""
     build_gates: tuple[Check, ...] = ()
     """The base's own type-check and build commands, where the change bears on them."""
+    needs_person: tuple[str, ...] = ()
+    """The changed files on which the base's policy has a person rule."""
+    warn: tuple[str, ...] = ()
+    """The codes of the reasons that the base's policy reports without holding the change."""
 
     @property
     def terms(self) -> dict[str, object]:
         """What the caller and the base's settings chose. A recheck keeps these."""
         names = ("refactor", "mutants", "quarantine", "time_budget_s", "caller_chose_checks")
-        return {name: getattr(self, name) for name in (*names, "checks_changed")}
+        return {name: getattr(self, name) for name in (*names, "checks_changed", "warn")}
 
     def is_quarantined(self, test: str) -> bool:
         """A quarantined id covers its parameters too."""

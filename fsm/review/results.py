@@ -40,6 +40,8 @@ class Rerun(Record):
     """All of the failed ids if all passed then, else none."""
     preexisting: tuple[str, ...] = ()
     """Those that fail on the base too."""
+    base_error: str = ""
+    """If all do, what the first says there."""
 
 
 class Failure(StrEnum):

@@ -61,7 +61,8 @@ def add_story(page: Page, outcome: DebateOutcome) -> None:
 def _add_chapter(page: Page, earlier: EarlierRun, note: str) -> None:
     did: str = "review --after" if earlier.how == "after" else earlier.how
     if ruling := earlier.ruling:
-        did = f"{ruling.by} {ruling.ruling} {ruling.id} through {ruling.channel}"
+        ids = listed([*earlier.ruled_too, ruling.id], 4)
+        did = f"{ruling.by} {ruling.ruling} {ids} through {ruling.channel}"
     left = f": {listed(earlier.reasons, 4)}" if earlier.reasons else ""
     tone = _TONES.get(earlier.outcome, "unsure")
     page.add(f"{earlier.run}{note}  {did}{left}", tag=earlier.outcome, tone=tone)

@@ -261,7 +261,8 @@ def _confirmed(run: Debate) -> str:
     else:
         passed = "the named checks passed, and nothing that the verifiers held against it stands"
     parts = rests_on(run)
-    if review and not any(reason.code is not Code.VERIFIER_REVISE for reason, _ in run.waivers):
+    lifted = {each.code for each in (*run.warned, *(reason for reason, _ in run.waivers))}
+    if review and lifted <= {Code.VERIFIER_REVISE, Code.NEEDS_PERSON}:
         parts.append(confirmed(run, review))
     elif review and review.refactor:
         parts.append("as a refactor")

@@ -9,6 +9,7 @@ from reverdict.fsm.debate.rulings import Fate, PersonRuling
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.record import Record
 from reverdict.fsm.run import RunStatus
+from reverdict.reports.messages.reasons import worded
 from reverdict.reports.page import counted
 from reverdict.reports.plain import listed
 
@@ -24,7 +25,7 @@ class Settled(Record):
     """What would be a reason, and is none."""
 
     id: str
-    how: Literal["fixed", "dismissed", "waived", "lapsed"]
+    how: Literal["fixed", "dismissed", "waived", "warned", "lapsed"]
     detail: str
 
 
@@ -85,6 +86,8 @@ def settled_in(run: Debate) -> Iterator[Settled]:
             yield Settled(id=each.id, how="dismissed", detail=f"by {ruling.by}: {ruling.reason}")
     for reason, ruling in run.waivers:
         yield Settled(id=reason.id, how="waived", detail=f"by {ruling.by}: {ruling.reason}")
+    for reason in run.warned:
+        yield Settled(id=reason.id, how="warned", detail=worded(reason).detail)
     for opinion in run.opinions:
         if opinion.answer and run.rules.has_lapsed(run, opinion):
             verdict = opinion.answer.verdict
@@ -99,6 +102,8 @@ def rests_on(run: Debate) -> list[str]:
     waived = [each.id for each in settled if each.how in ("waived", "dismissed")]
     fixed = [each.id for each in settled if each.how == "fixed"]
     parts = [f"on a person's waiver of {listed(waived, 4)}"] if waived else []
+    if warned := [each.id for each in settled if each.how == "warned"]:
+        parts.append(f"despite {listed(warned, 4)}, of which the policy only warns")
     parts += [f"{listed(fixed, 4)} fixed, by the critic's own test"] if fixed else []
     if unread := _unread(run):
         parts.append(f"no agent has read the edits to {counted(len(unread), 'file')}")

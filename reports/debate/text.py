@@ -91,10 +91,12 @@ def _add_reasons(page: Page, outcome: DebateOutcome, verdict: GlobalVerdict, whe
     for reason in page.section("Why, and what would settle it", reasons):
         page.add(reason.detail, tag=reason.code, tone=TONES[reason.code.verdict])
         page.fact("→", reason.settle, indent=4)
-        if reason.content and reason.code is not Code.VERIFIER_REVISE:
-            id_ = reason.subject if reason.code.is_of_objection else reason.id
-            ruled = f"{outcome.run} {shlex.quote(id_)}{where}"
-            page.fact("or", f"reverdict rule {ruled} --dismiss --reason WHY", indent=4)
+    ruled = (each for each in reasons if each.content and each.code is not Code.VERIFIER_REVISE)
+    if ids := [each.subject if each.code.is_of_objection else each.code for each in ruled]:
+        words = shlex.join([outcome.run, *dict.fromkeys(ids)])
+        page.fact(
+            "or", f"reverdict rule {words}{where} --dismiss --reason WHY", indent=4, most=2000
+        )
 
 
 def tally(result: CheckResult) -> str:

@@ -28,7 +28,7 @@ def unwitnessed(gaps: Sequence[Gap], totals: Totals) -> tuple[str, str]:
     settle = f"Add tests that {', and that '.join(dict.fromkeys(_SETTLE[each] for each in lacks))}."
     if lacks.keys() <= _ASK_FOR_A_WITNESS:
         settle += " The tests guard all of it, so if no behaviour is meant to change, run this: "
-        settle += "`reverdict review --refactor`."
+        settle += "`reverdict recheck --refactor`."
     return "; ".join(said), settle
 
 
@@ -63,7 +63,8 @@ def _lack(lack: Lack, parts: Sequence[Part], totals: Totals) -> str:
 
 def _at(part: Part, lines: Sequence[int]) -> str:
     numbers = listed([str(line) for line in dict.fromkeys(lines)], 8, ",")
-    return f"{part.name} ({part.path}:{numbers})" if part.name and lines else part.place
+    place = f"{part.path}:{numbers}"
+    return part.place if not lines else f"{part.name} ({place})" if part.name else place
 
 
 def _unrun(part: Part) -> str:
@@ -72,7 +73,7 @@ def _unrun(part: Part) -> str:
 
 def _missed(part: Part) -> str:
     missed = next((each for each in part.breaks if not each.is_noticed), None)
-    if missed is None or not part.name:
+    if missed is None or missed.before == part.path:
         return part.place + " (it can even be emptied)" * bool(missed)
     return f"{_at(part, [missed.line])} with {broken(missed)}"
 
@@ -104,7 +105,7 @@ def removed(_: str, parts: Sequence[Part]) -> tuple[str, str]:
 def evidence(part: Part) -> str:
     """All that a part's grade rests on."""
     if part.exempt:
-        return "it only declares"
+        return "it only declares" if part.exempt == "declares" else "by policy, it needs no test"
     said = [f"{part.witnesses[0].test} fails without it"] if part.witnesses else []
     if part.state == "removed":
         return (

@@ -20,6 +20,10 @@ from reverdict.reports.messages.runs import last_failure
 from reverdict.reports.plain import listed
 
 _NEW_DEBATE = "Mend the cause, then start a new debate."
+_GUESSED = (
+    "This command is a guess, and may be wrong. Name another with --seal CMD, or under [[checks]] "
+    "in reverdict.toml."
+)
 _CHECKS = {
     CheckStatus.FAILED: ("failed", "Fix what fails, then run it again."),
     CheckStatus.ERROR: (
@@ -60,14 +64,23 @@ def worded(reason: Reason, upheld: PersonRuling | None = None) -> WordedReason:
 
 
 def _check(
-    _: str, command: str, status: CheckStatus, result: CheckResult, preexisting: Sequence[str]
+    _: str,
+    command: str,
+    status: CheckStatus,
+    result: CheckResult,
+    preexisting: Sequence[str],
+    doubt: str | None = None,
 ) -> Words:
+    """`doubt` is given of a command that may be a wrong guess: what it says on the base."""
     happened, settle = _CHECKS[status]
     detail = f"`{command}` {happened}"
     detail += "" if result.exit_code is None else f" (exit {result.exit_code})"
     detail += f": {result.detail}" if result.detail else ""
     if preexisting:
         detail += f"; pre-existing, as the base fails it too: {listed(preexisting)}"
+    if doubt is not None:
+        detail += f"; there it says: {doubt}" if doubt else ""
+        settle = f"{_GUESSED} If it is right: {settle[0].lower()}{settle[1:]}"
     return detail, settle
 
 

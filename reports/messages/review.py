@@ -114,8 +114,16 @@ def _about_expectations(found: Expectations) -> str:
     return f"{len(found.weakened)} of {counted(found.compared, 'edited test')} weakened, on {tried}"
 
 
-def _not_run(control: str, why: NotRun) -> Words:
-    return f"{control} was not run: {why.cause}", why.fix
+def _not_run(control: str, why: NotRun | None = None, whys: Mapping[str, NotRun] = {}) -> Words:
+    """Under version 1 of the rules, each control has a reason of its own."""
+    alike: dict[NotRun, list[str]] = {}
+    for id_, each in ({control: why} if why else whys).items():
+        alike.setdefault(each, []).append(id_)
+    said = [
+        f"{listed(ids)} {'were' if ids[1:] else 'was'} not run: {each.cause}"
+        for each, ids in alike.items()
+    ]
+    return "; ".join(said), " ".join(dict.fromkeys(each.fix for each in alike))
 
 
 def _flaky(_: str, command: str, tests: Sequence[str]) -> Words:
@@ -158,7 +166,17 @@ def _expectations(_: str, tests: Sequence[OldTest]) -> Words:
     )
 
 
-def _not_loaded(_: str, file: Unloaded) -> Words:
+def _not_loaded(_: str, file: Unloaded | None = None, files: Sequence[Unloaded] = ()) -> Words:
+    """Under version 1 of the rules, each file has a reason of its own."""
+    files = [file] if file else files
+    unreached = [each for each in files if each.cause is Cause.NEVER_REACHED]
+    together = [each.but(path=listed([f.path for f in unreached], 10)) for each in unreached[:1]]
+    words = [*map(_unloaded, [*together, *(each for each in files if each not in unreached)])]
+    details, settles = zip(*words, strict=True)
+    return listed(details, separator="; "), " ".join(dict.fromkeys(settles))
+
+
+def _unloaded(file: Unloaded) -> Words:
     match file.cause:
         case Cause.NEVER_REACHED:
             settle = "Add a test that imports or runs it, or name a check that does with --seal."
@@ -203,6 +221,13 @@ def _checks_changed(_: str, why: str = "", faults: Sequence[FileFault] = ()) -> 
     )
 
 
+def _needs_person(_: str, paths: Sequence[str]) -> Words:
+    return (
+        f"the project's policy has a person read every change to {listed(paths, 10)}",
+        "Read the change, and accept it.",
+    )
+
+
 def _cannot_fail(_: str, paths: Sequence[str]) -> Words:
     return (
         f"every check still passes with {listed(paths)} emptied, so none depends on what is there",
@@ -219,6 +244,7 @@ MESSAGES: dict[Code, Callable[..., Words]] = {
     Code.CHECKS_CHANGED: _checks_changed,
     Code.CODE_REMOVED: parts.removed,
     Code.FILE_BROKEN: _file_broken,
+    Code.NEEDS_PERSON: _needs_person,
     Code.BUILD_FAILED: _build_failed,
     Code.CHECK_CANNOT_FAIL: _cannot_fail,
 }

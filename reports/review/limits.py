@@ -13,7 +13,9 @@ def limits_of(run: Debate, review: Review) -> Iterator[str]:
     change, canary = review.change, run.finding(Control.CANARY)
     unloaded = {each.path for each in canary.unloaded} if isinstance(canary, Canary) else set()
     for part in run.parts:
-        for edit in (edit for edit in part.breaks if part.name and not edit.is_noticed):
+        for edit in (
+            edit for edit in part.breaks if edit.before != part.path and not edit.is_noticed
+        ):
             yield f"{part.path}:{edit.line}: no test notices {broken(edit)}"
         if part.unrun and part.runs:
             yield f"{part.path}:{listed([*map(str, part.unrun)], 8, ',')}: no test runs this"

@@ -1,6 +1,6 @@
 """A review's part of the outcome: the change, and what each control found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
@@ -21,6 +21,7 @@ from reverdict.fsm.review.results import (
 )
 from reverdict.reports.messages import parts
 from reverdict.reports.messages.review import summed_up
+from reverdict.reports.plain import listed
 
 
 class FileEntry(ChangedFile):
@@ -60,8 +61,14 @@ def part_entries(run: Debate) -> tuple[PartEntry, ...]:
             lacks=tuple(gap.lack for gap in gaps if gap.part is part),
             summary=parts.evidence(part),
         )
-        for part in run.parts
+        for part in (*run.parts, *_exempt_by_policy(run))
     )
+
+
+def _exempt_by_policy(run: Debate) -> Iterator[Part]:
+    for file in run.plan.review.change.having(Kind.NO_TEST_NEEDED) if run.plan.review else ():
+        state = "removed" if not file.new else "edited" if file.old else "added"
+        yield Part(path=file.path, name="", first=0, last=0, state=state, exempt="policy")
 
 
 def old_tests_in(controls: Iterable[ControlEntry]) -> list[OldTest]:
@@ -113,10 +120,14 @@ def confirmed(run: Debate, review: Review) -> str:
         shown = "it removes only what nothing names, and the other old tests still pass"
     elif run.finding(Control.BASE_TESTS):
         shown = "no source changed, and the old tests still pass"
+    elif change.having(Kind.NO_TEST_NEEDED):
+        shown = "no source changed"
     elif change.having(Kind.SCRIPT):
         shown = "no source changed, and the checks run the changed scripts"
     else:
         shown = "no behaviour changed"
+    if exempt := [file.path for file in change.having(Kind.NO_TEST_NEEDED)]:
+        shown += f"; by policy, no test is needed for {listed(exempt, 3)}"
     return shown
 
 

@@ -47,7 +47,7 @@ def add_old_tests(page: Page, controls: Sequence[ControlEntry]) -> None:
 
 def add_parts(page: Page, parts: Sequence[PartEntry]) -> None:
     for part in page.section("Parts", sorted(parts, key=lambda each: not each.lacks), _MOST_PARTS):
-        is_removal = part.state == "removed" and not part.witnesses
+        is_removal = part.state == "removed" and not (part.witnesses or part.exempt)
         tone: Tone = "unsure" if part.lacks or is_removal else "good"
         page.add(
             f"{part.place}: {part.summary}", tag="removed" if is_removal else part.grade, tone=tone

@@ -1,6 +1,5 @@
 """Sorts each changed file into the kinds of change, which decide what a review must show."""
 
-import difflib
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -21,21 +20,27 @@ from reverdict.fsm.review.change import Change, ChangedFile, Kind, Lines
 from reverdict.review.change import config
 from reverdict.review.change.base import Base
 from reverdict.review.change.commands import route_of
+from reverdict.review.change.data import holds_the_same
+from reverdict.review.change.hunks import line_hunks
 from reverdict.review.change.lookalikes import Lookalikes
+from reverdict.review.change.policy import Policy
 from reverdict.review.change.references import References, module_path
 from reverdict.review.change.removals import Loss, Removals
 from reverdict.review.change.shipped import Shipped
 from reverdict.review.change.version_strings import with_version
 from reverdict.review.change.versions import Versions, is_text
-from reverdict.workspace.settings import FILE_NAME
+from reverdict.workspace.settings import FILE_NAME, ReviewSettings
 from reverdict.workspace.text import decode
 
 _MOST_RENAME_PAIRS = 2500
+_NO_POLICY = ReviewSettings()
 
 
-def classify(versions: Versions, base: Base, checks: Sequence[Check]) -> Change:
+def classify(
+    versions: Versions, base: Base, checks: Sequence[Check], settings: ReviewSettings = _NO_POLICY
+) -> Change:
     renamed = _renames(versions)
-    sorter = _Sorter(versions, checks, renamed)
+    sorter = _Sorter(versions, checks, renamed, Policy(settings, versions))
     files = tuple(sorter.file(path, renamed.get(path)) for path in versions.changed)
     names = tuple(sorted(sorter.removed_names))
     return Change(base=base.commit, base_name=base.name, files=files, removed_names=names)
@@ -43,9 +48,14 @@ def classify(versions: Versions, base: Base, checks: Sequence[Check]) -> Change:
 
 class _Sorter:
     def __init__(
-        self, versions: Versions, checks: Sequence[Check], renamed: Mapping[str, str]
+        self,
+        versions: Versions,
+        checks: Sequence[Check],
+        renamed: Mapping[str, str],
+        policy: Policy,
     ) -> None:
-        self.versions = versions
+        self.versions, self.policy = versions, policy
+        self.moves = {**renamed, **{old: new for new, old in renamed.items()}}
         self.route = route_of(checks, versions)
         references = References(versions)
         self.shipped = Shipped(versions, references, self.route.files)
@@ -89,12 +99,27 @@ class _Sorter:
             return {Kind.SCRIPT}
         if role not in (Kind.SOURCE, Kind.SCRIPT):
             return {role}
+        if self._needs_no_test(path) and self._needs_no_test(self.moves.get(path, path)):
+            return {Kind.NO_TEST_NEEDED}
         language = language_of(path)
         if language and is_text(old) and is_text(new) and not versions.is_link(path):
             return self._kinds_of_code(path, language, role)
         if path not in versions.ids["new"]:
             return {self._kind_of_removed_file(path, role)}
-        return {Kind.BUILD if old == new and path in versions.ids["old"] else role}  # only its mode
+        if path in versions.ids["old"] and old == new:  # only its mode
+            return {Kind.BUILD}
+        return {Kind.COSMETIC if holds_the_same(path, old, new) else role}
+
+    def _needs_no_test(self, path: str) -> bool:
+        package = package_of(path, self.all_paths)
+
+        def is_aside() -> bool:
+            is_story = not {"stories", "story"}.isdisjoint(path.split(".")[1:])
+            if is_story or kind_by_path(path, package) is not Kind.SOURCE:
+                return not self.shipped.uses(path)
+            return self._role(path, package) is not Kind.SOURCE
+
+        return self.policy.needs_no_test(path, is_aside)
 
     def _role(self, path: str, package: str) -> Kind:
         role, name = kind_by_path(path, package), posixpath.basename(path)
@@ -183,13 +208,10 @@ class _Sorter:
 
 def changed_lines(old: bytes, new: bytes) -> Lines:
     """Where lines were only taken out, the line that follows stands for them."""
-    before, after = old.splitlines(), new.splitlines()
-    edits = difflib.SequenceMatcher(None, before, after).get_opcodes() if after else []
-    return tuple(
-        (min(start + 1, len(after)), min(max(end, start + 1), len(after)))
-        for tag, _, _, start, end in edits
-        if tag != "equal"
-    )
+    after = new.splitlines()
+    spans = (hunk.new for hunk in line_hunks(old.splitlines(), after)) if after else ()
+    last = len(after)
+    return tuple((min(s.start + 1, last), min(max(s.stop, s.start + 1), last)) for s in spans)
 
 
 def _renames(versions: Versions) -> dict[str, str]:

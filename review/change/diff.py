@@ -1,16 +1,17 @@
 """The diff that agents get. It holds nothing that a model may not see."""
 
-import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from reverdict.fsm.review.change import Change, ChangedFile, Kind
+from reverdict.review.change.hunks import LineHunk, line_hunks
 from reverdict.review.change.versions import Versions, is_text
 from reverdict.workspace.keys import holds_private_key, is_key_like
 from reverdict.workspace.text import decode
 
 MOST_CHARS = 200_000
 _LEAST_FILE_CHARS = 20_000
+_CONTEXT = 3
 _ORDER = (Kind.SOURCE, Kind.TESTS, Kind.REMOVAL, Kind.BUILD, Kind.SCRIPT, Kind.ANNOTATIONS)
 
 
@@ -63,8 +64,35 @@ def _unified(file: ChangedFile, old: str, new: str) -> str:
         f"--- {_quoted(f'a/{source}') if source else '/dev/null'}",
         f"+++ {_quoted(f'b/{file.path}') if file.new else '/dev/null'}",
     ]
-    hunks = list(difflib.unified_diff(_lines(old), _lines(new), lineterm=""))[2:]
-    return "".join(f"{line}\n" for line in (*head, *hunks))
+    return "".join(f"{line}\n" for line in (*head, *_with_context(_lines(old), _lines(new))))
+
+
+def _with_context(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+    groups: list[list[LineHunk]] = []
+    for hunk in line_hunks(old, new):
+        if groups and hunk.old.start - groups[-1][-1].old.stop <= 2 * _CONTEXT:
+            groups[-1].append(hunk)
+        else:
+            groups.append([hunk])
+    for group in groups:
+        first, last = group[0], group[-1]
+        above, below = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
+        was, now = (
+            _place(a.start - above, b.stop + below) for a, b in zip(first, last, strict=True)
+        )
+        yield f"@@ -{was} +{now} @@"
+        done = first.old.start - above
+        for hunk in group:
+            yield from (f" {line}" for line in old[done : hunk.old.start])
+            yield from (f"-{old[number]}" for number in hunk.old)
+            yield from (f"+{new[number]}" for number in hunk.new)
+            done = hunk.old.stop
+        yield from (f" {line}" for line in old[done : done + below])
+
+
+def _place(start: int, stop: int) -> str:
+    size = stop - start
+    return str(stop) if size == 1 else f"{start + bool(size)},{size}"
 
 
 def _lines(text: str) -> list[str]:

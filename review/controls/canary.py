@@ -21,7 +21,6 @@ _MOST_UNMET = 5
 
 async def measure(context: ReviewContext, _: str) -> Canary:
     files = context.review.must_load
-    context.need_control_over(file.path for file in files if Kind.SCRIPT not in file.kinds)
     to_mark = [file.path for file in files if file.executable and can_mark(file.path)]
     to_break = [file.path for file in files if file.path not in to_mark]
     broke: set[str] = set()

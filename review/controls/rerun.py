@@ -5,6 +5,7 @@ from reverdict.fsm.checks import CheckStatus
 from reverdict.fsm.review.results import Rerun
 from reverdict.review.change.commands import for_base
 from reverdict.review.trials.context import Baseline, ReviewContext
+from reverdict.review.trials.failures import gist
 from reverdict.review.trials.trial import Observation
 
 _PURPOSE = "failed tests, once more"
@@ -26,7 +27,13 @@ async def measure(context: ReviewContext, check: str) -> Rerun:
     base = await context.run(
         "old tests, old source", baseline, context.swaps.base(), narrowing, timeout_s=limit_s
     )
-    return Rerun(preexisting=tuple(id_ for id_ in real.red if id_ in base.red))
+    old = tuple(id_ for id_ in real.red if id_ in base.red)
+    said = (
+        (base.red[old[0]].message or base.complaint or "it fails")
+        if len(old) == len(real.red)
+        else ""
+    )
+    return Rerun(preexisting=old, base_error=gist(said))
 
 
 async def _pass_now(context: ReviewContext, baseline: Baseline, real: Observation) -> bool:

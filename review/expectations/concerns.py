@@ -4,13 +4,13 @@ Those are the parts of the source that the tests run, and whatever their expecta
 snapshots, golden files, fixtures, helpers and constants. When in doubt, a thing counts.
 """
 
-import difflib
 import posixpath
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 from reverdict.fsm.record import digest_of
 from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import Concern, OldTest
+from reverdict.review.change.hunks import line_hunks
 from reverdict.review.change.suite import focus_of
 from reverdict.review.expectations.weakened import helpers_of
 from reverdict.review.parts.judges import Judges, traced_in
@@ -76,9 +76,9 @@ def _in_tests(judges: Judges, tests: Sequence[OldTest]) -> Iterator[Concern]:
 def _concern(path: str, name: str, old: bytes, new: bytes) -> Concern:
     sides = (text[:_MOST_DIFFED_BYTES].decode(errors="replace").splitlines() for text in (old, new))
     was, now = ([line.strip() for line in side] for side in sides)
-    lines = [
-        line for line in difflib.unified_diff(was, now, n=0) if line[:2] not in ("--", "++", "@@")
-    ]
+    lines = []
+    for gone, come in line_hunks(was, now):
+        lines += [*(f"-{was[n]}" for n in gone), *(f"+{now[n]}" for n in come)]
     diff = "" if b"\0" in old + new else "\n".join(line[:160] for line in lines[:_MOST_DIFF_LINES])
     content = digest_of(b"\0".join((path.encode(errors="replace"), old, new)))
     return Concern(path=path, name=name, content=content, diff=diff)

@@ -35,6 +35,12 @@ def breaks_of(
     return found
 
 
+def last_resorts(grammar: Grammar, statements: Iterable[Statement]) -> list[Edit]:
+    """For when none of the usual breaks makes a program that runs."""
+    active = [each for each in statements if not (each.declares or each.logs)]
+    return [edit for s in active for edit in (*_emptied(grammar, s), *skipped_calls(s))]
+
+
 def skipped_calls(statement: Statement) -> Iterator[Edit]:
     """Each call gives way to what it was given, as `min(a, b)` to `a` or `a.strip()` to `a`."""
     brackets = (token.node.parent for token in statement.tokens if token.text == "(")

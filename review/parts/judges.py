@@ -16,12 +16,12 @@ from reverdict.review.change.suite import Focus, changed_tests
 from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.finding import ChangedPart, parts_of
 from reverdict.review.parts.tracing import Traced, Tracer
+from reverdict.review.parts.unparsed import unparsed_part
 from reverdict.review.trials.context import Baseline, ReviewContext, fails_in_isolation
-from reverdict.review.trials.panel import Panel, Tried
+from reverdict.review.trials.panel import Panel, Purpose, Tried
 from reverdict.review.trials.trial import name_of
 from reverdict.workspace.edits import Edits, File
 
-BREAK = "a break"
 _FEW_TESTS = 20
 
 
@@ -42,6 +42,7 @@ class Judges:
         self.traced = {**self.untraced, **{p: f for p in self.untraced if (f := self._traced(p))}}
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
         self._red_anyway: set[str] = set()
+        self._runners: dict[tuple[Panel, frozenset[int], int], Focus | None] = {}
         self._panels: dict[tuple[str, object], Panel | None] = {}
 
     @classmethod
@@ -54,18 +55,20 @@ class Judges:
         return judges
 
     def _parts(self, file: ChangedFile) -> list[ChangedPart] | None:
-        """None for a file that is one part."""
+        """None for data, and for code in which no part shows what changed."""
         versions, path = self.context.versions, file.path
         language, grammar, new = language_of(path), grammar_of(path), versions.text("new", path)
-        if not (language and grammar and file.executable and new):
+        if not (language and file.executable and new):
             return None
         old = self.old.get(path) or File(versions.text("old", file.renamed_from or path))
         lines = {line for first, last in file.lines for line in range(first, last + 1)}
-        found = parts_of(language, grammar, old.content, new, lines)
+        found = parts_of(language, grammar, old.content, new, lines) if grammar else None
+        if found is None:
+            return [unparsed_part(old.content, new)]
         tests = {test.name for test in language.tests(new)} if path in self.collected else ()
-        found = found and [part for part in found if part.name.rpartition(".")[2] not in tests]
+        found = [part for part in found if part.name.rpartition(".")[2] not in tests]
         # It is source for some reason, so if no part shows that, the whole file must.
-        return found if found or file.removed or (found == [] and file.renamed_from) else None
+        return found if found or file.removed or file.renamed_from else None
 
     def _traced(self, path: str) -> File | None:
         grammar, parts = grammar_of(path), self.parts[path]
@@ -89,12 +92,12 @@ class Judges:
         for is_whole in (False, True):
             for baseline in self.context.baselines:
                 if missing and (panel := await self._traced_panel(baseline, is_whole=is_whole)):
-                    missing = {n for n in missing if await tests_that_ran(panel, {n}) == {}}
+                    missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == {}}
         return {each for each in what if self.numbers(path, [each]) - missing}
 
     async def tries(
         self,
-        purpose: str,
+        purpose: Purpose,
         edits: Edits,
         on: Collection[int] = (),
         *,
@@ -104,7 +107,7 @@ class Judges:
         """Against the tests that run any of the traced places `on`, or with none, against all."""
         best = Tried([], [], is_clean=False)
         async for panel in self._panels_for(on):
-            tried = await panel.tries(purpose, edits, twice=twice, is_break=purpose == BREAK)
+            tried = await panel.tries(purpose, edits, twice=twice)
             first = next(iter(tried.notices), None)
             # More tests would only hang again.
             goes_on = until_asserted and not any(f.how is Failure.HANGS for f in tried.failures)
@@ -123,16 +126,25 @@ class Judges:
                 if panel is None:
                     continue
                 focus = (
-                    await tests_that_ran(panel, numbers) if numbers and not self.is_blind else None
+                    await self._tests_that_ran(panel, numbers)
+                    if numbers and not self.is_blind
+                    else None
                 )
                 if focus is None or (focus and not is_whole):
                     yield panel
                 elif focus:
                     # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
-                    few = await tests_that_ran(panel, numbers, _FEW_TESTS)
+                    few = await self._tests_that_ran(panel, numbers, _FEW_TESTS)
                     if few and few != focus and (first := await self._narrowed(baseline, few)):
                         yield first
                     yield await self._narrowed(baseline, focus) or panel
+
+    async def _tests_that_ran(
+        self, panel: Panel, numbers: Collection[int], few: int = 0
+    ) -> Focus | None:
+        if (key := (panel, frozenset(numbers), few)) not in self._runners:
+            self._runners[key] = await tests_that_ran(panel, numbers, few)
+        return self._runners[key]
 
     async def _traced_panel(self, baseline: Baseline, *, is_whole: bool) -> Panel | None:
         has_changed_tests = any(tests is None or tests for tests in self.changed_tests.values())

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reverdict.checks.cases import Case
-from reverdict.ecosystems import CONTROLLED, known, language_of, runner_named
+from reverdict.ecosystems import known, language_of, runner_named
 from reverdict.fsm.checks import Check
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.review.change import Kind, Review
@@ -222,19 +222,11 @@ class ReviewContext(ControlContext):
         narrowing = suite.narrowed(focus, full.files)
         return narrowing if narrowing.edits or narrowing.env else None
 
-    def patience_s(self, healthy: Observation, *, is_break: bool = False) -> float:
+    def patience_s(self, healthy: Observation, *, briefly: bool = False) -> float:
         """How long a run may take, given a healthy one, before it counts as a hang."""
         languages = (language_of(file.path) for file in self.change.files)
         builds = any(language and language.compiled for language in languages)
-        return (120 if builds else 2 if is_break else 10) + 4 * healthy.result.duration_s
-
-    def need_control_over(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if (language := language_of(path)) and not language.controllable:
-                raise CannotControl(
-                    f"{path} is a {language.name} file, and the controls cover {CONTROLLED}",
-                    "Judge this change with `reverdict debate`, which runs the checks alone.",
-                )
+        return (120 if builds else 2 if briefly else 10) + 4 * healthy.result.duration_s
 
 
 def can_mark(path: str) -> bool:

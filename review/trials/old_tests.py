@@ -1,6 +1,5 @@
 """Sets an old test beside what the change made of it."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from textwrap import dedent
@@ -10,6 +9,7 @@ from reverdict.ecosystems.language import Definition
 from reverdict.fsm.record import digest_of, to_utf8
 from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import OldTest, OldTestFate
+from reverdict.review.change.hunks import line_hunks
 from reverdict.review.trials.context import ReviewContext
 from reverdict.review.trials.failures import gist
 from reverdict.review.trials.trial import name_of
@@ -74,15 +74,11 @@ def _twin(context: ReviewContext, path: str, test: Definition) -> Definition | N
 
 def _differing(old: str, new: str) -> tuple[list[str], list[str]]:
     before, after = old.splitlines(), new.splitlines()
-    edits = difflib.SequenceMatcher(None, before, after).get_opcodes()
-    edits = [edit for edit in edits if edit[0] != "equal"]
+    hunks = line_hunks(before, after)
     # Lines that were only added matter when nothing else changed, as for a new skip.
-    edits = [edit for edit in edits if edit[0] != "insert"] or edits
-    edits = [e for e in edits if _ASSERTION.search("\n".join(before[e[1] : e[2]]))] or edits
-    return (
-        [line for _, start, end, _, _ in edits for line in before[start:end]],
-        [line for _, _, _, start, end in edits for line in after[start:end]],
-    )
+    hunks = [hunk for hunk in hunks if hunk.old] or hunks
+    hunks = [h for h in hunks if any(_ASSERTION.search(before[n]) for n in h.old)] or hunks
+    return [before[n] for h in hunks for n in h.old], [after[n] for h in hunks for n in h.new]
 
 
 def _shown(lines: Iterable[str]) -> str:

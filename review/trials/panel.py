@@ -8,6 +8,7 @@ nothing, and neither does a run that executed nothing.
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 from reverdict.checks.cases import Case
@@ -23,6 +24,25 @@ from reverdict.workspace.edits import Edits
 
 _CRASH = any_of(each.crashes for each in known().grammars.values())
 _ASSERTS = any_of((r"(?i:assert|expect|should|verify|check|equal|require\.)", *known().assertions))
+
+
+class Purpose(StrEnum):
+    """Of a trial, as the log words it."""
+
+    PUT_BACK = "one part put back"
+    OLD_SOURCE = "new tests, old source"
+    BREAK = "a break"
+    BREAK_FOR_OLD_TESTS = "a break, old tests"
+    BREAK_FOR_NEW_TESTS = "a break, new tests"
+
+    @property
+    def waits_briefly(self) -> bool:
+        """Many a break is an endless loop. That shows little, so it is waited for briefly, once."""
+        return self in (Purpose.BREAK, Purpose.BREAK_FOR_NEW_TESTS)
+
+
+def is_crash(message: str) -> bool:
+    return _CRASH.search(message) is not None
 
 
 class Tried(NamedTuple):
@@ -71,20 +91,15 @@ class Panel:
         unsteady |= set(filter(self.context.review.is_quarantined, healthy.passed))
         return {id_: case for id_, case in healthy.passed.items() if id_ not in unsteady}
 
-    async def tries(
-        self, purpose: str, edits: Edits, *, twice: bool = False, is_break: bool = False
-    ) -> Tried:
-        """With `twice`, a failure counts only if it comes again: chance must vouch for nothing.
-
-        Many a break is an endless loop. That shows little, so it is waited for briefly, and once.
-        """
+    async def tries(self, purpose: Purpose, edits: Edits, *, twice: bool = False) -> Tried:
+        """With `twice`, a failure counts only if it comes again: chance must vouch for nothing."""
         healthy, steady = await self.healthy(), await self.steady()
         if not steady:
             return Tried([], [], is_clean=False)
-        limit_s = self.context.patience_s(healthy, is_break=is_break)
+        limit_s = self.context.patience_s(healthy, briefly=purpose.waits_briefly)
         seen = await self._run(purpose, edits, healthy, limit_s)
         failures = list(self._failures(healthy, steady, seen))
-        if twice and failures and not (is_break and seen.timed_out):
+        if twice and failures and not (purpose.waits_briefly and seen.timed_out):
             again = await self._run(purpose, edits, healthy, limit_s, again=True)
             repeated = {(each.test, each.how) for each in self._failures(healthy, steady, again)}
             failures = [each for each in failures if (each.test, each.how) in repeated]
@@ -136,7 +151,7 @@ class Panel:
     def _notice(self, failure: Witness, test: Case, seen: Observation) -> Notice:
         said = seen.red[test.id].message if test.id in seen.red else ""
         notice = Notice(test=test.id, message=failure.message, by="assertion")
-        if failure.how is Failure.HANGS or _CRASH.search(said):
+        if failure.how is Failure.HANGS or is_crash(said):
             # A test that is not written down, such as a doctest, is taken to assert.
             bodies = [
                 t.text.partition("(")[2] for _, t in self.suite.find(name_of(test), test.file)

@@ -43,8 +43,8 @@ def test_its_project_is_detected_its_files_classified_and_its_runner_counted(rep
         "src/a.acme": ["source"],
         "src/a_check.acme": ["tests"],
     }
-    # It has no parser, so the review fails closed.
-    assert "control_not_run" in {reason["code"] for reason in outcome["global_verdict"]["reasons"]}
+    # It has no parser, so the file is one part, and no test needs its edit.
+    assert [part["lacks"] for part in outcome["parts"]] == [["unguarded"]]
 
 
 def test_its_dry_run_is_empty(cli):

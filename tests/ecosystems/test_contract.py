@@ -9,7 +9,7 @@ from dataclasses import fields
 import pytest
 
 from reverdict.checks.command import read_command
-from reverdict.ecosystems import CONTROLLED, REGISTRY, ecosystems, known, language_of, runner_named
+from reverdict.ecosystems import REGISTRY, ecosystems, known, language_of, runner_named
 from reverdict.ecosystems.ecosystem import Ecosystem
 from reverdict.ecosystems.paths import is_test_path, kind_by_path
 from reverdict.ecosystems.projects import Folder
@@ -94,7 +94,6 @@ def test_its_languages_read_anything(ecosystem, content):
 def test_the_controls_can_tell_that_its_files_load(ecosystem):
     for language in (each for each in ecosystem.languages if each.controllable):
         assert language.compiled or b"/the/mark" in language.marked(b"", "/the/mark")
-        assert language.name in f"{CONTROLLED.lower()} tsx"
 
 
 def test_its_runners_count_nothing_from_noise(ecosystem):

@@ -255,15 +255,7 @@ def test_a_spent_time_budget_never_confirms(repo):
     got = repo.change(BASE, HONEST).review(time_budget=0.001)
     assert got.codes == {"control_not_run"}
     assert "time budget" in got.verdict.reason
-    assert all(reason.content is None for reason in got.verdict.reasons)
-
-
-def test_a_language_that_cannot_be_controlled_says_so(repo):
-    got = repo.change(
-        {**BASE, "A.java": "class A {}\n"}, {"A.java": "class A { int b; }\n"}
-    ).review()
-    assert got.codes == {"control_not_run"}
-    assert "A.java is a .java file" in got.verdict.reason
+    assert [reason.id for reason in got.verdict.reasons] == ["control_not_run"]
 
 
 def test_checks_that_the_change_removes_are_replaced_by_its_own(repo):

@@ -21,7 +21,7 @@ CASES = {
     "docs/conf.py": ("a = 1", "a = 2", "docs"),
     "setup.py": ("a = 1", "a = 2", "build"),
     ".github/workflows/ci.yml": ("a: 1", "a: 2", "build"),
-    "benchmarks/speed.py": ("a = 1", "a = 2", "script"),
+    "scripts/speed.py": ("a = 1", "a = 2", "script"),
     "requirements-dev.txt": ("a", "b", "dependencies"),
     "tox.ini": ("[tox]", "[tox]\na = 1", "tests"),
     "tests/data/x.bin": (b"\0\1", b"\0\2", "tests"),

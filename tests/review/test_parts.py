@@ -203,3 +203,28 @@ def test_every_figure_names_its_whole_and_mutants_tries_more(repo):
     assert len(few.breaks) < len(few.breaks) + few.untried == len(all_.breaks)
     assert f"tests noticed 3 of 3 breaks, and {few.untried} more were not tried" in few.summary
     assert "4 of 4 changed statements ran" in usual.verdict.reason
+
+
+def test_each_of_many_changed_literals_needs_a_test(repo):
+    def table(*numbers):
+        return f"\n    def table():\n        return [{', '.join(map(str, numbers))}]\n"
+
+    old, new = table(*range(10)), table(*range(20, 30))
+    got = beside_a_fix(repo, old, new, "assert calc.table()[:9] == list(range(20, 29))").review()
+    assert got.lacks() == {"table": {"unwitnessed_edit"}}
+
+
+def test_code_whose_usual_breaks_only_lack_a_name_is_still_broken(repo):
+    new = "\n    def shout(s):\n        return getattr(getattr(s, 'strip')(), 'upper')()\n"
+    got = beside_a_fix(repo, "", new, "assert calc.shout('a') is not None").review()
+    assert got.lacks() == {"shout": {"unguarded"}}
+
+
+def test_a_crash_of_the_old_code_does_not_witness_its_removal(repo):
+    base = {"calc.py": "    import rates\n" + CALC + "\n    RATE = rates.get()\n"}
+    base["rates.py"] = "def get():\n    return 1\n"
+    lazy = "import unittest\n\nclass T(unittest.TestCase):\n    def test_it(self):\n"
+    lazy += "        import calc, rates\n        assert calc.add(1, 2) == 3\n"
+    change = {"calc.py": CALC, "rates.py": "def get(kind):\n    return 1\n"}
+    got = repo.change(base | {"test_calc.py": lazy}, change).review()
+    assert "RATE from calc.py" in got.reasons["code_removed"].detail

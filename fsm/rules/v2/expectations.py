@@ -36,10 +36,16 @@ def from_old_tests(run: Debate) -> Iterator[Reason]:
     yield reason(Code.EXPECTATIONS_CHANGED, "", events, content, tests=tests)
 
 
+def _if_tests_can_differ(run: Debate, review: Review) -> list[str]:
+    """A file that needs no test may be vendored code, which can make one skip."""
+    is_vendored = any(file.executable for file in review.change.having(Kind.NO_TEST_NEEDED))
+    return [""] if is_vendored else list(CONTROLS[Control.BASE_TESTS].scopes(run))
+
+
 def _no_longer_starts(run: Debate, controlled: Controlled) -> Iterator[Reason]:
     reasons = CONTROLS[Control.BASE_TESTS].reasons(run, controlled)
     return (each for each in reasons if each.code is Code.CHECKS_CHANGED)
 
 
-BASE_TESTS = ControlRule(CONTROLS[Control.BASE_TESTS].scopes, _no_longer_starts)
+BASE_TESTS = ControlRule(if_green(_if_tests_can_differ), _no_longer_starts)
 EXPECTATIONS = ControlRule(if_green(_if_old_tests_change))

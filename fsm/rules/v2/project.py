@@ -1,4 +1,4 @@
-"""Reasons about the project around the code: its gates, its data and its build."""
+"""Reasons about the project around the code: its gates, data, build and policy."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +13,9 @@ def from_files(run: Debate) -> Iterator[Reason]:
     if review := run.plan.review:
         yield from _about(review, Code.CHECKS_CHANGED, "weakened", review.weakened_gates)
         yield from _about(review, Code.FILE_BROKEN, "", review.broken)
+        if paths := review.needs_person:
+            content = content_digest(file for file in review.change.files if file.path in paths)
+            yield reason(Code.NEEDS_PERSON, "", [1], content, paths=paths)
 
 
 def _about(

@@ -4,7 +4,8 @@
 - Marks and fingerprints cover the plan as it is stored, whatever today's classes make of it.
 - A linked run adds no sentence of ours, so all that it carries over is compared.
 - An uphold that cannot be authenticated rules out CONFIRM.
-- A recheck may start from a new merge base.
+- A recheck may start from a new merge base, and declare a refactor.
+- The base's policy may exempt files, ask for a person, and turn reasons into warnings.
 """
 
 import json
@@ -14,11 +15,23 @@ from typing import Any
 
 from reverdict.fsm.debate.reasons import Code
 from reverdict.fsm.debate.state import Debate
-from reverdict.fsm.review.results import Control
-from reverdict.fsm.rules.v1 import council, debate, links
-from reverdict.fsm.rules.v1.controls import CONTROLS
-from reverdict.fsm.rules.v2 import bases, expectations, parts, project, unverified
+from reverdict.fsm.events import RunFinished
+from reverdict.fsm.rules.v1 import council, debate, links, reasons
+from reverdict.fsm.rules.v2 import (
+    bases,
+    controls,
+    expectations,
+    guesses,
+    parts,
+    project,
+    unverified,
+)
 from reverdict.fsm.run import Run
+
+WAIVABLE = (
+    *debate.DEBATE.waivable,
+    *(Code.FILE_BROKEN, Code.CODE_REMOVED, Code.CONTROL_NOT_RUN, Code.NEEDS_PERSON),
+)
 
 
 def _as_stored(run: Run) -> Mapping[str, Any]:
@@ -32,28 +45,28 @@ def _departures(parent: Debate, child: Debate) -> Iterator[str]:
         yield "its unverified rulings"
 
 
+def _conclusion(run: Debate) -> RunFinished:
+    return debate.DEBATE.conclusion(run).but(warned=tuple(each.id for each in run.warned))
+
+
 DEBATE = replace(
     debate.DEBATE,
     covered=_as_stored,
     departures=_departures,
-    controls={
-        Control.RERUN: CONTROLS[Control.RERUN],
-        Control.BUILD_GATES: project.BUILD_GATES,
-        Control.PARTS: parts.PARTS,
-        Control.REVERT: parts.REVERT,
-        Control.BASE_TESTS: expectations.BASE_TESTS,
-        Control.EXPECTATIONS: expectations.EXPECTATIONS,
-        # After those, as their runs have mostly left the marks that it needs.
-        Control.CANARY: CONTROLS[Control.CANARY],
-        Control.BLANK_CONTEXT: CONTROLS[Control.BLANK_CONTEXT],
-    },
+    controls=controls.CONTROLS,
     reasons=(
-        *debate.DEBATE.reasons,
+        guesses.from_checks,
+        reasons.from_objections,
+        reasons.from_tree,
+        controls.from_controls,
+        reasons.from_silence,
+        reasons.from_verifiers,
         expectations.from_old_tests,
         parts.from_parts,
         project.from_files,
         unverified.from_upholds,
     ),
-    waivable=(*debate.DEBATE.waivable, Code.FILE_BROKEN, Code.CODE_REMOVED),
+    waivable=WAIVABLE,
+    conclusion=_conclusion,
 )
 COUNCIL = replace(council.COUNCIL, covered=_as_stored)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reverdict.engine.debate.rulings import Given, ruling_for
+from reverdict.engine.debate.rulings import Given, rulings_for
 from reverdict.fsm.catalog import decode
 from reverdict.fsm.debate.events import ControlMeasured, DebatePlanned, ProbeMeasured
 from reverdict.fsm.debate.jobs import RunProbe
@@ -113,5 +113,5 @@ def after(parent, world, script=None):
 
 
 def rule(parent, id_, ruling="dismissed"):
-    given = ruling_for(parent.run, Given(id_, ruling, "I looked.", "me", "test"))
+    (given,) = rulings_for(parent.run, Given([id_], ruling, "I looked.", "me", "test"))
     return linked(parent, "rule", World(), new=[given])

@@ -16,7 +16,7 @@ from tests.support.debates import BLOB, RESULTS
 
 UNTIL_A_NEW_DEBATE = ("verifier_fallen", "phase_silent", "thesis_unreviewed")
 NEVER_RULED_AWAY = (
-    *("no_counted_check", "tree_changed", "control_not_run", "check_", "verifier_inconclusive"),
+    *("no_counted_check", "tree_changed", "check_", "verifier_inconclusive"),
     *UNTIL_A_NEW_DEBATE,
 )
 
@@ -122,7 +122,8 @@ class Model:
         if status not in ("failed", "error"):
             is_waived = self.word_on("change_unwitnessed", is_objection=False)[0] == "dismissed"
             assert ("change_unwitnessed" in found) == (self.now.revert == "green" and not is_waived)
-            assert ("control_not_run:revert" in found) == (self.now.revert == "not run")
+            is_waived = self.word_on("control_not_run", is_objection=False)[0] == "dismissed"
+            assert ("control_not_run" in found) == (self.now.revert == "not run" and not is_waived)
 
 
 @settings(max_examples=150)

@@ -170,7 +170,7 @@ def test_a_link_that_departs_from_its_parent_is_broken():
         {"question": "Another?"},
         {"sandbox": "off"},
         {"review": None},
-        {"review": plan.review.model_copy(update={"refactor": True})},
+        {"review": plan.review.model_copy(update={"warn": ("change_unwitnessed",)})},
     ):
         with pytest.raises(BrokenLog, match="departs from its parent"):
             check_link(parent.run, replace(child, plan=plan.model_copy(update=edit)))
