@@ -44,12 +44,32 @@ def list_option(flag: str, metavar: str, text: str) -> Callable[[F], F]:
 
 run_argument = click.argument("run", default="last")
 
+_OF_THE_PROJECT = ("review", "backtest")
+_OF_THIS_FOLDER = ("debate", "brief", "council", "mcp")
+"""With a log, the other verbs look up a run, which may be of either."""
 
-def _note_repo(context: click.Context, _: click.Parameter, repo: Path) -> Path:
-    """An error is masked with that folder's secrets."""
-    if isinstance(context.obj, dict):
+
+def _target(context: click.Context, _: click.Parameter, repo: Path) -> Path:
+    is_default = context.get_parameter_source("repo") is click.core.ParameterSource.DEFAULT
+    if is_default and not context.resilient_parsing and not os.path.lexists(".git"):
+        repo = _default_target(context.command)
+    if isinstance(context.obj, dict):  # an error is masked with that folder's secrets
         context.obj["repo"] = repo
     return repo
+
+
+def _default_target(verb: click.Command) -> Path:
+    has_log = any(option.name == "db" for option in verb.params)
+    if verb.name not in _OF_THE_PROJECT and (verb.name in _OF_THIS_FOLDER or not has_log):
+        return Path()
+    from reverdict.engine.paths import folder_of_last_run
+    from reverdict.workspace.profile.folder import project_around
+
+    here = Path.cwd()
+    target = project_around(here)
+    if verb.name not in _OF_THE_PROJECT and target != here:
+        target = folder_of_last_run(here, target)
+    return Path(os.path.relpath(target, here))
 
 
 repo_option = click.option(
@@ -57,8 +77,8 @@ repo_option = click.option(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     default=".",
     is_eager=True,
-    callback=_note_repo,
-    help="The target folder.  [default: .]",
+    callback=_target,
+    help="The target folder.  [default: ., or for a review, the project around it]",
 )
 db_option = click.option(
     "--db",

@@ -61,6 +61,17 @@ class Paths:
         return os.access(self.root, os.W_OK)
 
 
+def folder_of_last_run(*roots: Path) -> Path:
+    """That whose own log was written to last. The first, if none has one."""
+
+    def written(root: Path) -> int:
+        files = (Path(f"{_default_log(root)}{suffix}") for suffix in ("", "-wal"))
+        found = [file.stat() for file in files if os.access(file, os.R_OK)]
+        return max((each.st_mtime_ns for each in found if each.st_size), default=0)
+
+    return max(roots, key=written)
+
+
 def _default_log(root: Path) -> Path:
     """A read-only folder with no log of its own has one in the user's."""
     usual = _usual_log(root)

@@ -2,7 +2,8 @@
 
 A plain copy tests the wrong source: editable installs, workspace links, variables and absolute
 paths all lead back to the original. Each of them is pointed at the copy here. Ignored files are
-copied too, as generated code lives there; installed packages are linked, and caches left out.
+copied too, as generated code lives there, and caches are left out. The files of installed packages
+are hard links, since a package may find the project from its own real path.
 """
 
 import os
@@ -87,9 +88,9 @@ class Copy(Isolation):
             is_folder = entry.is_dir(follow_symlinks=False)
             if is_folder and (_kind_of_environment(path) or _is_cache(path)):
                 continue
-            if self._stamps.get(entry.path) != _stamp(entry.stat(follow_symlinks=False)):
+            if self._stamps.get(entry.path) != _stamp(path):
                 remove(path)
-            elif is_folder:
+            elif is_folder and not _is_installed(path):
                 self._prune(path)
 
     def _fill(self, source: Path, target: Path) -> None:
@@ -102,14 +103,17 @@ class Copy(Isolation):
             elif not (entry.name == ".git" or original == self.scratch or _is_cache(original)):
                 if not os.path.lexists(twin):
                     self._duplicate(original, twin, is_folder=is_folder)
-                if is_folder and not twin.is_symlink():
+                if is_folder and not _is_installed(original):
                     self._fill(original, twin)
 
     def _duplicate(self, original: Path, twin: Path, *, is_folder: bool) -> None:
         if original.is_symlink():
             twin.symlink_to(self._target_of(original))
-        elif is_folder and any(is_linked(original) for is_linked in known().is_linked):
-            twin.symlink_to(original)
+        elif is_folder and _is_installed(original):
+            if any(kind.interpreters(original) is not None for kind in known().environments):
+                twin.symlink_to(original)  # it works only at its own path
+            else:
+                shutil.copytree(original, twin, symlinks=True, copy_function=_link_or_copy)
         elif is_folder:
             twin.mkdir()
         elif original.is_file() and os.access(original, os.R_OK):
@@ -118,7 +122,7 @@ class Copy(Isolation):
             twin.chmod(twin.stat().st_mode | stat.S_IWUSR)  # a checkout may be read-only
         else:
             return
-        self._stamps[str(twin)] = _stamp(twin.lstat())
+        self._stamps[str(twin)] = _stamp(twin)
 
     def _target_of(self, link: Path) -> Path:
         target = link.readlink()
@@ -142,8 +146,21 @@ def entries_to_copy(folder: Path) -> Iterator[os.DirEntry[str]]:
             yield from list(entries)
 
 
-def _stamp(found: os.stat_result) -> _Stamp:
-    if stat.S_ISDIR(found.st_mode):
+def _link_or_copy(original: str, twin: str) -> None:
+    try:
+        os.link(original, twin)
+    except OSError:  # another disk, or another user's file
+        if os.access(original, os.R_OK):
+            shutil.copy2(original, twin)
+
+
+def _is_installed(folder: Path) -> bool:
+    return any(is_linked(folder) for is_linked in known().is_linked)
+
+
+def _stamp(path: Path) -> _Stamp:
+    found = path.lstat()
+    if stat.S_ISDIR(found.st_mode) and not _is_installed(path):
         return found.st_mode, 0, 0
     return found.st_mode, found.st_size, found.st_ctime_ns
 

@@ -2,7 +2,8 @@
 
 No call runs a program that a config file names (hooks, fsmonitor, filters, diff drivers, signature
 checks), reaches the network or refreshes the index. Variables that point git at another
-repository, as they do inside a hook, are dropped.
+repository, as they do inside a hook, are dropped. The one exception is `fetching`, which lets a
+partial clone ask its own remote for what it lacks.
 """
 
 import os
@@ -28,14 +29,14 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "diff.autoRefreshIndex": "false",
 }
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
 _VARIABLES = {
-    "GIT_ALLOW_PROTOCOL": "",
-    "GIT_NO_LAZY_FETCH": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
 _INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_EXEC_PATH")
+_FOR_FETCHING = (*_OFFLINE, "GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_HTTP_", "GIT_PROXY_")
 _DIFFING = {"diff", "diff-files", "diff-index", "diff-tree", "log", "show"}
 
 
@@ -51,6 +52,8 @@ class Repository:
     converts_newlines: bool = False
     trusts_modes: bool = True
     """False on a disk that keeps no executable bit, such as a Windows drive under WSL."""
+    is_partial: bool = False
+    """Cloned with a `--filter`, so it may lack old files."""
 
     @property
     def prefix(self) -> str:
@@ -80,6 +83,18 @@ class Repository:
         """As `call`, for the output alone."""
         return self.call(*args, stdin=stdin, env=env, ok=ok).stdout
 
+    def fetching(self, *args: str) -> bytes:
+        """As `run`, but a partial clone fetches what it lacks, as for the user's own git."""
+        done = _call(self.folder, args, self.filters, b"", {}, may_fetch=self.is_partial)
+        if done.returncode and self.is_partial:
+            raise Refusal(
+                "this partial clone lacks old files, and could not fetch them; make its remote "
+                f"reachable, or clone without --filter: {_failure(self.folder, done)}"
+            )
+        if done.returncode:
+            raise _failure(self.folder, done)
+        return done.stdout
+
 
 def find_repository(folder: Path) -> Repository | None:
     """None when the folder is in no work tree, or git is not installed."""
@@ -98,15 +113,17 @@ def find_repository(folder: Path) -> Repository | None:
     if not folder.is_relative_to(top):  # core.worktree points elsewhere
         return None
     repository = Repository(folder, top, hash_name)
-    listed = repository.run(
-        "config", "-z", "--get-regexp", r"^(filter\.|core\.(autocrlf|filemode))", ok=(0, 1)
-    )
+    partial = r"remote\..*\.promisor|extensions\.partialclone"
+    keys = rf"^(filter\.|core\.(autocrlf|filemode)|{partial})"
+    listed = repository.run("config", "-z", "--get-regexp", keys, ok=(0, 1))
     config = dict(entry.partition("\n")[::2] for entry in split_names(listed))
     autocrlf = config.pop("core.autocrlf", "false")
     file_mode = config.pop("core.filemode", "true")
+    filters = [key for key in config if key.startswith("filter.")]
     return replace(
         repository,
-        filters=frozenset(key.removeprefix("filter.").rpartition(".")[0] for key in config),
+        filters=frozenset(key.removeprefix("filter.").rpartition(".")[0] for key in filters),
+        is_partial=len(filters) < len(config),
         converts_newlines=autocrlf.lower() != "false",
         trusts_modes=file_mode.lower() not in ("false", "no", "off", "0"),
     )
@@ -128,21 +145,24 @@ def _call(
     filters: Collection[str],
     stdin: bytes,
     env: Mapping[str, str],
+    *,
+    may_fetch: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
     options = [f"--config-env={key}=REVERDICT_EMPTY" for key in _filter_keys(filters)]
     for key, value in _SETTINGS.items():
         options += ["-c", f"{key}={value}"]
     if args[0] in _DIFFING:
         args = (args[0], "--no-ext-diff", "--no-textconv", *args[1:])
+    kept, offline = (_INHERITED + _FOR_FETCHING, {}) if may_fetch else (_INHERITED, _OFFLINE)
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_INHERITED)
+        if not name.startswith("GIT_") or name.startswith(kept)
     }
     return subprocess.run(
         ["git", "--no-pager", *options, *args],
         cwd=folder,
-        env={**inherited, **_VARIABLES, "REVERDICT_EMPTY": "", **env},
+        env={**inherited, **_VARIABLES, **offline, "REVERDICT_EMPTY": "", **env},
         input=stdin,
         capture_output=True,
         check=False,

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 import reverdict.ecosystems.python.environments as environments
+import reverdict.ecosystems.python.user_site as user_site
 from reverdict.ecosystems.ecosystem import Ecosystem, Names, Read, words
 from reverdict.ecosystems.projects import Stack
 from reverdict.ecosystems.python.grammar import PythonGrammar
@@ -114,7 +115,7 @@ ECOSYSTEM = Ecosystem(
     echoes=(r"\S+: commands\[\d+\]> ",),
     hooks=(Path(__file__).with_name("hooks"),),
     hook_variables=("PYTHONPATH",),
-    prepare=(_prepare,),
+    prepare=(_prepare, user_site.prepare),
     missing_names=(
         r"\b(ImportError|ModuleNotFoundError|NameError)\b|No module named",
         rf"(module '[^']*'|type object '\w+'|'(?!(?:{_VALUES})')\w+' object) has no attribute",
@@ -133,8 +134,7 @@ ECOSYSTEM = Ecosystem(
     shadowed=(shadowed,),
     environments=(environments,),
     environment_files=("pyvenv.cfg",),
-    # A setup step must not install swapped source into an environment that outlives us.
-    isolated_env=(lambda env, folder: {"PIP_REQUIRE_VIRTUALENV": "1"},),
+    isolated_env=(user_site.isolated_env,),
     uncopied=("__pycache__", ".tox", ".nox"),
     is_linked=(environments.is_conda,),
     installed_folders=("__pypackages__",),

@@ -1,15 +1,18 @@
 """Python: pytest if the project uses it, else unittest, through the project's own environment."""
 
+import glob
 import posixpath
 import re
 import shlex
 from fnmatch import fnmatchcase
 
 from reverdict.ecosystems.projects import Folder, InstalledTools, is_aside
+from reverdict.ecosystems.python.django import django_arguments
 from reverdict.ecosystems.tables import table
 
 _MOST_TESTS_READ = 200
 _PATTERNS = ("test*.py", "*_test.py")
+_EXTENSIONS = (".cpython-*.so", ".abi3.so")
 _MANAGERS = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile"}
 _CONFIG_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile")
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
@@ -24,7 +27,12 @@ _NEEDS_PYTEST = re.compile(
 def tools(folder: Folder) -> InstalledTools:
     tests = [file for file in folder.files if _pattern(file) and not is_aside(file)]
     sources = [folder.text(file) for file in tests[:_MOST_TESTS_READ]]
-    uses_pytest = _declares_pytest(folder) or any(map(_NEEDS_PYTEST.search, sources))
+    needs_pytest = any(map(_NEEDS_PYTEST.search, sources))
+    uses_pytest = needs_pytest or _declares_pytest(folder)
+    by_django = django_arguments(folder, tests) if tests else None
+    # To be among the requirements is not enough, as pytest alone loads no settings.
+    if by_django and uses_pytest and not needs_pytest:
+        uses_pytest = _has_django_for_pytest(folder)
     manager = _manager(folder)
     python = _interpreter(folder, manager, uses_pytest)
     # Without this, a src layout fails to import, or tests some installed copy.
@@ -32,17 +40,47 @@ def tools(folder: Folder) -> InstalledTools:
     test = None
     if uses_pytest and (tests or not folder.members):
         test = _pytest(folder, python, add_src)
-    elif tests and "django" in folder.text("manage.py").lower():
-        test = f"{python} manage.py test"
+    elif by_django:
+        # A script's own folder is on the path, and may not be the project's.
+        places = [*["src"] * add_src, *["."] * ("/" in by_django[0])]
+        test = f"{_on_path(places)}{python} {shlex.join(by_django)}"
     elif any("unittest" in source or "TestCase" in source for source in sources):
-        path = "PYTHONPATH=src${PYTHONPATH:+:$PYTHONPATH} " if add_src else ""
+        path = _on_path(["src"] * add_src)
         test = " && ".join(
             f"{path}{python} -m unittest discover {shlex.join(arguments)}"
             for arguments in _discoveries(folder, tests)
         )
+    if test and _is_built_in_place(folder):
+        test = f"{python} setup.py -q build_ext --inplace && {test}"
     buildable = "build-system" in folder.load("pyproject.toml") or folder.has("setup.py")
     build = f"{manager} build" if manager in ("uv", "poetry", "pdm") else f"{python} -m build"
     return InstalledTools(test, _lint(folder, python), build if buildable else None, manager)
+
+
+def _on_path(places: list[str]) -> str:
+    return f"PYTHONPATH={':'.join(places)}${{PYTHONPATH:+:$PYTHONPATH}} " if places else ""
+
+
+def _has_django_for_pytest(folder: Folder) -> bool:
+    hooks = [file for file in folder.files if posixpath.basename(file) == "conftest.py"]
+    declared = (place.text(*_CONFIG_FILES, *_requirements(place)) for _, place in folder.upward())
+    if re.search(r"pytest[-_]django", "\n".join(declared)):
+        return True
+    settings = folder.text(*_PYTEST_FILES, "pyproject.toml", "setup.cfg", *hooks)
+    return bool(re.search(r"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup\(|\.configure\(", settings))
+
+
+def _is_built_in_place(folder: Folder) -> bool:
+    """Whether tests load extension modules that setuptools has built among the sources."""
+    if "ext_modules" not in folder.text("setup.py"):
+        return False
+    places = {posixpath.dirname(file) or "." for file in folder.files if not is_aside(file)}
+    built = (f"{glob.escape(place)}/*{end}" for place in places for end in _EXTENSIONS)
+    return any(map(folder.is_installed, built))
+
+
+def _requirements(place: Folder) -> list[str]:
+    return [*place.find("*requirements*.txt"), *place.find("requirements/*.txt")]
 
 
 def _pattern(file: str) -> str | None:
@@ -54,8 +92,7 @@ def _declares_pytest(folder: Folder) -> bool:
     if any(posixpath.basename(file) == "conftest.py" for file in folder.files):
         return True
     for _, place in folder.upward():
-        requirements = [*place.find("*requirements*.txt"), *place.find("requirements/*.txt")]
-        declared = place.text(*_CONFIG_FILES, *requirements)
+        declared = place.text(*_CONFIG_FILES, *_requirements(place))
         if place.has(*_PYTEST_FILES) or _NAMES_PYTEST.search(declared):
             return True
     return False

@@ -1,6 +1,6 @@
 """The two sides of a change: every file on the base, and in the working tree.
 
-Nothing here writes to the folder or to `.git`.
+Nothing here writes to the folder. Only a partial clone's `.git` gains the old files that it lacks.
 """
 
 import hashlib
@@ -41,12 +41,14 @@ class Versions:
         cls, repository: Repository, base: str, tree: Mapping[str, str], skip: Collection[str] = ()
     ) -> Self:
         """`tree` is the working tree's manifest, which left out `skip`."""
+        _fetch_old_files(repository, base)
         old = {path: id_ for path, id_ in _list(repository, base).items() if path not in skip}
         return cls(repository, old, _reconcile(repository, base, old, tree))
 
     @classmethod
     def of(cls, repository: Repository, change: Change) -> Self:
         """As a plan recorded them."""
+        _fetch_old_files(repository, change.base)
         old = _list(repository, change.base)
         new = old | {file.path: file.new for file in change.files}
         return cls(repository, old, {path: id_ for path, id_ in new.items() if id_})
@@ -140,6 +142,12 @@ def checked_out(repository: Repository, submodule: str) -> Repository | None:
 
 def is_text(content: bytes) -> bool:
     return len(content) <= MOST_TEXT_BYTES and b"\0" not in content[:8000]
+
+
+def _fetch_old_files(repository: Repository, base: str) -> None:
+    """To count the lines that differ, git fetches those files, all in one request."""
+    if repository.is_partial:
+        repository.fetching("diff-index", "--shortstat", "--ignore-submodules", base, "--", ".")
 
 
 def _list(repository: Repository, commit: str) -> dict[str, str]:

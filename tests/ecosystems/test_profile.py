@@ -9,6 +9,9 @@ CASE = "import unittest\nclass TestA(unittest.TestCase):\n    def test_a(self): 
 FUNCTION = "def test_a(): pass\n"
 PYTEST = "python3 -m pytest"
 UNITTEST = "python3 -m unittest discover"
+DJANGO = {"setup.py": "", "tests/test_a.py": CASE, "tests/settings.py": "INSTALLED_APPS = []"}
+BY_SETTINGS = "python3 -m django test --settings="
+ON_PATH = "PYTHONPATH=.${PYTHONPATH:+:$PYTHONPATH}"
 PLACEHOLDER = 'echo "Error: no test specified; add one" && exit 1'
 
 
@@ -37,6 +40,20 @@ CASES = {
         ({"tests/__init__.py": "", "tests/test_a.py": CASE}, f"{UNITTEST} -s tests -t ."),
         ({"a_test.py": CASE}, f"{UNITTEST} -s . -p '*_test.py'"),
         ({"manage.py": "import django", "shop/tests.py": CASE}, "python3 manage.py test"),
+        (DJANGO | {"runtests.py": "import django"}, "python3 runtests.py"),
+        (DJANGO | {"tests/runtests.py": "import django"}, f"{ON_PATH} python3 tests/runtests.py"),
+        (
+            DJANGO | {"tests/manage.py": "import django"},
+            f"{ON_PATH} python3 tests/manage.py test tests",
+        ),
+        (DJANGO | {"example/manage.py": "import django"}, f"{BY_SETTINGS}tests.settings"),
+        (DJANGO | {"tox.ini": "DJANGO_SETTINGS_MODULE = tests.ci"}, f"{BY_SETTINGS}tests.ci"),
+        (DJANGO | {"requirements.txt": "pytest"}, f"{BY_SETTINGS}tests.settings"),
+        (DJANGO | {"runtests.py": "import django", "requirements.txt": "pytest-django"}, PYTEST),
+        (
+            {"setup.py": "ext_modules", "test_a.py": FUNCTION, "a.cpython-311.so": ""},
+            f"python3 setup.py -q build_ext --inplace && {PYTEST}",
+        ),
         ({"pyproject.toml": "exclude = ['.pytest_cache']", "a.py": ""}, None),
         ({"plan.md": "", "check.py": ""}, None),
         ({"setup.py": "", "Makefile": "test:\n\t./run"}, "make test"),

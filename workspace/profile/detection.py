@@ -39,7 +39,9 @@ def detect(root: Path, *, installed: Path | None = None) -> Profile:
     top = Folder(root, installed or root, files=list_files(root))
     vcs = "git" if find_repository(installed or root) else None
     fallback, tasks = _fallback(top)
-    projects = [p for stack in _STACKS for p in _projects(top, stack, _marked(top.files, stack))]
+    projects = [
+        p for stack in _STACKS for p in _projects(top, stack, project_folders(top.files, stack))
+    ]
     if not any(project.tools.test for project in projects) and not tasks.test:
         projects += _by_extension(top, {project.stack.name for project in projects})
     weight: Counter[str] = Counter()
@@ -72,7 +74,7 @@ def _fallback(top: Folder) -> tuple[str, InstalledTools]:
     return max(found, key=lambda each: bool(each[1].test), default=("", InstalledTools()))
 
 
-def _marked(files: Sequence[str], stack: Stack) -> list[str]:
+def project_folders(files: Sequence[str], stack: Stack) -> list[str]:
     """The folders that hold a project of this stack, parents first. The top is the empty string."""
     markers = [file for file in files if file.endswith(stack.markers)]
     found: dict[str, None] = {}
