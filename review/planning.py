@@ -16,6 +16,7 @@ from reverdict.fsm.review.change import Review
 from reverdict.review.change.base import find_base, open_repository
 from reverdict.review.change.broken import broken_files
 from reverdict.review.change.build_gates import build_gates
+from reverdict.review.change.builds import with_builds
 from reverdict.review.change.classify import classify
 from reverdict.review.change.commands import why_unrunnable
 from reverdict.review.change.diff import write_diff
@@ -79,7 +80,7 @@ class FolderChange:
         known = {(check.command, check.cwd) for check in chosen.checks if not check.gate}
         seals = [check for check in seals if (check.command, check.cwd) not in known]
         source = "flags" if seals and not known else chosen.source
-        return ChosenChecks([*chosen.checks, *seals], source, chosen.changed)
+        return ChosenChecks(with_builds([*chosen.checks, *seals], versions), source, chosen.changed)
 
     def _named(self, settings: Settings, test_command: str | None) -> ChosenChecks:
         checks = needed_checks(settings.checks, self.versions.changed)
