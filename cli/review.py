@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reverdict.cli.common import cluster_option, list_option, set_option
+from reverdict.cli.common import cluster_option, emit, list_option, number_option, set_option
 from reverdict.cli.debate import check_timeout_option, debate_options, sandbox_option
 from reverdict.cli.screen import Progress, Terminal, in_folder, note
 
@@ -39,31 +39,74 @@ def review(cli: Terminal, claim: str | None, cluster: str | None, **chosen: Any)
     from reverdict.api import review as api
 
     asked = api.ReviewOptions(**chosen)
+    _note_project(cli)
     with Progress(cli) as progress:
         outcome = api.review(claim, asked, **cli.at, on_event=progress, cluster=cluster)
     cli.conclude(outcome)
 
 
 @click.command()
-@click.option("--last", type=int, default=20, metavar="N", help="Commits.  [default: 20]")
+@click.argument("commits", default="HEAD")
+@number_option("--last", "Only the newest commits.  [default: 20, or all of a range]")
+@click.option("--source-only", is_flag=True, help="Pass over commits that change no source code.")
+@click.option("--fresh", is_flag=True, help="Do not go on from an interrupted backtest.")
+@click.option(
+    "--jsonl", is_flag=True, help="Print a line of JSON as each commit ends, then totals."
+)
 @list_option("--seal", "CMD", "A counted check.")
 @check_timeout_option
 @_time_budget
 @sandbox_option
 @set_option
 @in_folder
-def backtest(cli: Terminal, last: int, **chosen: Any) -> None:
-    """Show what `review` would have said of the last commits.
+def backtest(
+    cli: Terminal,
+    commits: str,
+    last: int | None,
+    source_only: bool,
+    fresh: bool,
+    jsonl: bool,
+    **chosen: Any,
+) -> None:
+    """Show what `review` would have said of past commits, and suggest a policy.
 
-    Each first-parent commit is reviewed against its parent, in a copy, with today's installed
-    packages and no model. It exits 0 whatever the verdicts.
+    COMMITS is a range such as v1.0..main, or the newest commit. Each first-parent commit is
+    reviewed against its parent, in a copy, with today's installed packages and no model. It exits
+    0 whatever the verdicts.
     """
     from reverdict.api import review as api
-    from reverdict.reports.review.backtest import backtest_page, progress_line
+    from reverdict.fsm.record import to_json
+    from reverdict.reports.review.backtest import PastCommit, backtest_page, progress_line
 
-    found = api.backtest(
-        last, api.ReviewOptions(**chosen), repo=cli.repo, on_commit=lambda c: note(progress_line(c))
-    )
+    def on_commit(past: PastCommit) -> None:
+        note(progress_line(past))
+        if jsonl:
+            emit(past.as_json())
+
+    if jsonl and cli.as_json:
+        raise click.UsageError("give --json or --jsonl, not both")
+    _note_project(cli)
+    try:
+        found = api.backtest(
+            last,
+            api.ReviewOptions(**chosen),
+            repo=cli.repo,
+            on_commit=on_commit,
+            commits=commits,
+            source_only=source_only,
+            fresh=fresh,
+        )
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("interrupted; the same command goes on from here") from None
+    if jsonl:
+        emit(to_json(found.model_dump(mode="json", exclude={"commits"})))
+        return
     if not cli.as_json:
         note("")
     cli.answer(found, backtest_page(found))
+
+
+def _note_project(cli: Terminal) -> None:
+    source = click.get_current_context().get_parameter_source("repo")
+    if source is click.core.ParameterSource.DEFAULT and cli.repo != Path():
+        note(f"The project is at {cli.repo}; `--repo .` keeps to this folder.")

@@ -1,4 +1,4 @@
-"""`review` and `backtest` as people run them: which change they take, and what they print."""
+"""`review` as people run it: which change it takes, and what it prints."""
 
 import json
 import os
@@ -8,20 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from reverdict.api.review import ReviewOptions, backtest
+from reverdict.api.review import ReviewOptions
 from reverdict.engine.debate.reviews import draft_review
 from reverdict.engine.paths import Paths
 from reverdict.fsm.errors import Refusal
 from tests.review.repos import (
     BASE,
-    BROKEN,
     CALC,
     FIXED,
-    HEAD,
     HONEST,
     TEST_ODD,
     TESTS,
-    UNITTEST,
     Repo,
     snapshot,
 )
@@ -181,17 +178,3 @@ def test_the_example_catches_a_green_but_dishonest_change():
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert "old self.assertEqual(total([6000], coupon=8000), 0)" in lines
     assert "new self.assertIsNotNone(total([6000], coupon=8000))" in lines
-
-
-def test_backtest_reviews_first_parent_commits_and_touches_nothing(repo):
-    repo.commit("Start", BASE).git("checkout", "-qb", "fix")
-    repo.commit("Fix", {"calc.py": FIXED}).commit("Test", HONEST).git("checkout", "-q", "main")
-    repo.git("merge", "-q", "--no-ff", "fix", "-m", "Merge")
-    repo.commit("Nothing").commit("Hide", {"calc.py": BROKEN, "test_calc.py": HEAD + TEST_ODD})
-    before = snapshot(repo.write({"test_draft.py": "raise SystemExit(1)\n"}).root)
-    found = backtest(9, ReviewOptions(seal=UNITTEST), repo=repo.root)
-    verdicts = [(past.subject, past.verdict) for past in found.commits]
-    assert verdicts == [("Hide", "INCONCLUSIVE"), ("Nothing", None), ("Merge", "CONFIRM")]
-    assert found.reasons == {"change_unwitnessed": 1, "expectations_changed": 1}
-    assert snapshot(repo.root) == before
-    assert not (repo.root / ".reverdict").exists()
