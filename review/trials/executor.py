@@ -20,6 +20,9 @@ from reverdict.sandbox.isolation import Isolation, isolate
 from reverdict.sandbox.strict import FOR_CHECKS, confine
 from reverdict.workspace.edits import File
 
+CACHE_VARIABLE = "REVERDICT_TRIAL_CACHE"
+"""A folder in which hooks may keep, by its content, what the next trial would work out again."""
+
 
 class Executor(Protocol):
     @property
@@ -63,6 +66,8 @@ class LocalExecutor:
         folder = Path(tempfile.mkdtemp(prefix="marks-", dir=self._isolation.scratch))
         marks = {path: folder / str(number) for number, path in enumerate(trial.marks)}
         edits, env, trace = dict(trial.edits), dict(trial.env), folder / "trace"
+        (cache := self._isolation.scratch / "cache").mkdir(exist_ok=True)
+        env[CACHE_VARIABLE] = str(cache)
         if trial.is_traced:
             env[TEST_VARIABLE], place = NO_TEST, (TRACE_FILE.encode(), os.fsencode(trace))
             edits = {

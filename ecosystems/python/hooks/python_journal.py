@@ -4,7 +4,7 @@ A runner that a test starts is that test's business, and gets no journal. Tests 
 `os` or `json`, so what is needed of them is bound before any test runs.
 """
 
-# ruff: noqa: PTH118, PTH120, PTH123
+# ruff: noqa: PTH116, PTH118, PTH120, PTH123
 from __future__ import annotations
 
 import os
@@ -21,6 +21,8 @@ MESSAGE_CHARS = 2000
 TEST = "REVERDICT_TEST"
 IS_TRACED = TEST in os.environ
 ENVIRON = os.environ
+COMPILED_ONCE: Any = globals().get("compiled_once")
+"""Of `sitecustomize.py`, in a trial."""
 # The options of pytest and its plugins with which it takes all its tests, as a control needs.
 NO_PICKING = {
     **dict.fromkeys(("lf", "stepwise", "stepwise_skip", "testmon", "picked", "impacted"), False),
@@ -172,6 +174,19 @@ def keep_plugin_bytecode() -> None:
         )
 
 
+def share_rewritten_tests() -> None:
+    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
+    usual = getattr(rewrite, "_rewrite_test", None)
+
+    def rewrite_test(file: Any, config: Any) -> Any:
+        with open(file, "rb") as source:
+            name = f"{file} as {rewrite.PYTEST_TAG} rewrites it"
+            return os.stat(file), COMPILED_ONCE(source.read(), name, lambda: usual(file, config)[1])
+
+    if usual:
+        rewrite._rewrite_test = rewrite_test
+
+
 def watch_pytest(module: Any) -> None:
     prepare = getattr(module, "_prepareconfig", None)
     if prepare is None:
@@ -181,12 +196,16 @@ def watch_pytest(module: Any) -> None:
         if not enter():
             return prepare(*args, **kwargs)
         keep_plugin_bytecode()
+        if COMPILED_ONCE:
+            share_rewritten_tests()
         try:
             config = prepare(*args, **kwargs)
         except BaseException:
             leave()
             raise
         config.add_cleanup(leave)
+        if COMPILED_ONCE:  # nobody reads a trial's tracebacks, and the usual ones are slow to make
+            config.option.tbstyle = "native"
         if os.environ.get("REVERDICT_ALL_TESTS"):
             vars(config.option).update(NO_PICKING)
         config.pluginmanager.register(PytestPlugin(config), "reverdict-journal")

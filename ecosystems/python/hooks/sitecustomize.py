@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+CODE = os.environ.get("REVERDICT_TRIAL_CACHE", "")
+OPEN = open
 WATCHED = {"_pytest.config": "watch_pytest", "unittest.runner": "watch_unittest"}
 
 
@@ -22,7 +24,11 @@ class Finder:
 
     def __init__(self) -> None:
         self.busy = False
-        self.journal: dict[str, Any] = {"__name__": "reverdict_journal", "__file__": __file__}
+        self.journal: dict[str, Any] = {
+            "__name__": "reverdict_journal",
+            "__file__": __file__,
+            "compiled_once": CODE and compiled_once,
+        }
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in WATCHED or self.busy:
@@ -70,6 +76,38 @@ def keep_library_bytecode() -> None:
     machinery.cache_from_source = cache_from_source
 
 
+def compiled_once(source: bytes, name: str, compile_it: Any) -> Any:
+    """The trials of one review share the code of the files that they share, by its content."""
+    import _imp
+    import marshal
+
+    key = b"\0".join((os.fsencode(f"{name} {sys.version} {sys.flags.optimize}"), source))
+    file = os.path.join(CODE, _imp.source_hash(1, key).hex() + _imp.source_hash(2, key).hex())
+    try:
+        with OPEN(file, "rb") as kept:
+            return marshal.loads(kept.read())
+    except (OSError, ValueError, EOFError):  # not there, or still being written
+        code = compile_it()
+    try:
+        with OPEN(file, "xb") as new:
+            new.write(marshal.dumps(code))
+    except (OSError, ValueError):
+        pass
+    return code
+
+
+def share_code_between_trials() -> None:
+    loader: Any = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    usual = loader.source_to_code
+
+    def source_to_code(self: Any, data: Any, path: Any, *args: Any, **kwargs: Any) -> Any:
+        if type(data) is not bytes or kwargs.get("_optimize", -1) != -1:
+            return usual(self, data, path, *args, **kwargs)
+        return compiled_once(data, str(path), lambda: usual(self, data, path, *args, **kwargs))
+
+    loader.source_to_code = source_to_code
+
+
 def load_the_one_we_shadow() -> None:
     """The copy route's `sitecustomize` takes this text too, so it needs only `os` and `sys`."""
     here = os.path.dirname(os.path.abspath(__file__))
@@ -86,6 +124,8 @@ def load_the_one_we_shadow() -> None:
 
 if __name__ == "sitecustomize":
     keep_library_bytecode()
+    if CODE:
+        share_code_between_trials()
     if not os.environ.get("REVERDICT_INSIDE"):
         sys.meta_path.insert(0, Finder())
     load_the_one_we_shadow()
