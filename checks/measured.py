@@ -11,6 +11,7 @@ from pathlib import Path
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.command import read_command
 from reverdict.checks.console import read_console
+from reverdict.checks.dropped import doubt_in_files
 from reverdict.checks.secrets import Masker
 from reverdict.checks.spool import digest_of_files, excerpt, lines_of
 from reverdict.checks.status import judge, judge_gate, total_of
@@ -42,6 +43,8 @@ class Capture:
     duration_s: float = 0.0
     cut_short: tuple[CheckStatus, str] | None = None
     """A status that is settled whatever the output says, as after a timeout."""
+    folder: Path | None = None
+    """Where it ran. A saved capture has none."""
 
 
 def read_capture(
@@ -50,6 +53,9 @@ def read_capture(
     command = read_command(check.command)
     console = read_console(command, lines_of(capture.stdout), lines_of(capture.stderr))
     tallies = [] if check.gate else believe(command, console, reports)
+    for tally in tallies:
+        if capture.folder and all(report.runner != tally.runner for report in reports):
+            tally.doubt = tally.doubt or doubt_in_files(tally.runner, capture.folder)
     if capture.cut_short or capture.exit_code is None:
         status, detail = capture.cut_short or (CheckStatus.TIMEOUT, "killed at its timeout")
     elif check.gate:

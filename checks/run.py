@@ -60,7 +60,7 @@ async def run_check(
             code, cut_short = None, _not_finished(error)
         if code is not None and code < 0:
             code = 128 - code  # as a shell reports a signal
-        capture = Capture(stdout, stderr, code, time.monotonic() - began, cut_short)
+        capture = Capture(stdout, stderr, code, time.monotonic() - began, cut_short, folder)
 
         def read() -> Measured:
             ran = not check.gate and (cut_short is None or cut_short[0] is CheckStatus.TIMEOUT)

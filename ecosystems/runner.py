@@ -30,6 +30,10 @@ class Runner(Reader):
     has_journal_per_file: ClassVar[bool] = False
     hides_files: ClassVar[bool] = False
     """It does not say which file a test is in."""
+    drops_cases: ClassVar[str] = ""
+    """Code in a test file that makes it leave cases out, with no trace on its console."""
+    passes_unexpectedly: ClassVar[str] = "(?!)"
+    """In the message of a test that is marked to fail, and did not."""
     skip_marker: ClassVar[str] = ""
     """For `Language.skipping`, if it still names a test that is skipped so."""
 

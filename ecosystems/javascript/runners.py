@@ -21,6 +21,7 @@ class Jest(Runner):
 
     runner = "jest"
     call = "jest"
+    passes_unexpectedly = "Failing test passed even though it was supposed to fail"
     lists_only = "--listTests|--showConfig|--clearCache|-v"
     stops_early = r"--bail(=\d+)?"
     keeps_journal = True
@@ -74,6 +75,7 @@ class Vitest(Runner):
 
     runner = "vitest"
     call = "vitest"
+    passes_unexpectedly = "Expect test to fail"
     lists_only = "(?<=vitest )list|-v"
     stops_early = r"--bail(=\d+)?"
     keeps_journal = speaks_tap = True
@@ -135,6 +137,7 @@ class Mocha(Runner):
 
     runner = "mocha"
     call = "_?mocha"
+    drops_cases = r"\b(?:describe|it|test|suite|context|specify)\s*\.only\b"
     lists_only = r"--dry-run|--list-\w+|-V"
     stops_early = r"--bail(=\d+)?"
     keeps_journal = speaks_tap = is_echoed = True
@@ -215,6 +218,7 @@ class NodeTest(Runner):
     """
 
     runner = "node"
+    passes_unexpectedly = "test was expected to fail but passed"
     call = r"(?:node|tsx) (?:\S+ )*?--test"
     keeps_journal = has_journal_per_file = speaks_tap = True
     sign = r"# Subtest: |[✔✖﹣] .*\([\d.]+ms\)|▶ |[#\u2139] tests \d"

@@ -35,6 +35,7 @@ _OUTCOMES = {
 class Pytest(Runner):
     runner = "pytest"
     call = r"(?:python[\d.]* (?:-\S+ (?:[^-\s]\S* )?)*?-m ?)?py\.?test(?:-?[\d.]+)?"
+    passes_unexpectedly = r"\A\[XPASS\(strict\)\]|\A(Failed: )?Unexpected success"
     lists_only = "--co|--collect-?only|--setup-(?:plan|only)|--fixtures|--markers|-V"
     stops_early = r"--exitfirst|--maxfail[= ]\d+"
     env_to_the_end = (("PYTEST_ADDOPTS", "--continue-on-collection-errors --maxfail=0"),)

@@ -18,6 +18,7 @@ _FAILURE = re.compile(r"(?:FAIL|ERROR): (\S+) \(([\w.]+)\)")
 class Unittest(Runner):
     runner = "unittest"
     call = r"python[\d.]* (?:-\S+ (?:[^-\s]\S* )?)*?-m ?unittest"
+    passes_unexpectedly = r"\Aunexpected success\Z"
     stops_early = "--failfast"
     keeps_journal = True
     skip_marker = '@__import__("unittest").skip("not in focus")'

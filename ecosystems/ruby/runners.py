@@ -22,6 +22,8 @@ class Rspec(Runner):
 
     runner = "rspec"
     call = "rspec"
+    drops_cases = r"(?m)(?:^|[;{]|\bdo|Kernel\.)[ \t]*exit\b(?![!_?])"
+    passes_unexpectedly = r"Expected (?:pending .*|example) to fail"
     lists_only = "--dry-run|-v"
     keeps_journal = is_echoed = True
     sign = rf"{_RSPEC_FINISHED}|{_TOTALS}$|{_RSPEC_FOCUS}|[.*]"

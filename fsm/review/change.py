@@ -61,12 +61,23 @@ class ChangedFile(Record):
         return f"{self.path}:{shown}" if spans else self.path
 
 
+class Rename(Record):
+    """A definition that has another name or another file, and is otherwise as it was."""
+
+    path: str
+    name: str
+    now_at: str
+    now: str
+    is_public: bool = False
+
+
 class Change(Record):
     base: str
     """The commit that the change starts from."""
     base_name: str
     files: tuple[ChangedFile, ...]
     removed_names: tuple[str, ...] = ()
+    renames: tuple[Rename, ...] = ()
 
     def having(self, *kinds: Kind) -> list[ChangedFile]:
         return [file for file in self.files if any(kind in file.kinds for kind in kinds)]

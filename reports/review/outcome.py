@@ -6,7 +6,7 @@ from pydantic import Field
 
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.record import Record
-from reverdict.fsm.review.change import ChangedFile, Kind, Review
+from reverdict.fsm.review.change import ChangedFile, Kind, Rename, Review
 from reverdict.fsm.review.gaps import Lack, Totals
 from reverdict.fsm.review.parts import Part, PartGrade
 from reverdict.fsm.review.results import (
@@ -35,6 +35,7 @@ class ChangeEntry(Record):
     kinds: tuple[Kind, ...]
     refactor: bool
     files: tuple[FileEntry, ...]
+    renames: tuple[Rename, ...]
     diff: str
     """The blob that holds the diff."""
 
@@ -94,6 +95,7 @@ def change_entry(review: Review) -> ChangeEntry:
         kinds=tuple(kind for kind in Kind if change.having(kind)),
         refactor=review.refactor,
         files=tuple(FileEntry(**dict(file), state=file.status) for file in change.files),
+        renames=change.renames,
         diff=review.diff,
     )
 
@@ -126,9 +128,15 @@ def confirmed(run: Debate, review: Review) -> str:
         shown = "no source changed, and the checks run the changed scripts"
     else:
         shown = "no behaviour changed"
+    if renamed := [_renamed(each) for each in change.renames if each.is_public]:
+        shown += f"; public names change: {listed(renamed, 4)}"
     if exempt := [file.path for file in change.having(Kind.NO_TEST_NEEDED)]:
         shown += f"; by policy, no test is needed for {listed(exempt, 3)}"
     return shown
+
+
+def _renamed(rename: Rename) -> str:
+    return f"{rename.name} to {rename.now if rename.now != rename.name else rename.now_at}"
 
 
 def not_measured(run: Debate, review: Review) -> list[str]:

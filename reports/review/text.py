@@ -74,6 +74,9 @@ def add_change(page: Page, change: ChangeEntry) -> None:
         files = [file for file in change.files if kind in file.kinds]
         names = [f.path if f.state == "edited" else f"{f.path} ({f.state})" for f in files]
         page.add(listed(names, most=6), tag=kind, tone="quiet")
+    names = [f"{each.name} ({each.path}) to {each.now} ({each.now_at})" for each in change.renames]
+    if names:
+        page.add(listed(names, most=12), tag="renames", tone="quiet", most=2000)
 
 
 def add_controls(page: Page, controls: Sequence[ControlEntry]) -> None:

@@ -16,7 +16,7 @@ from reverdict.ecosystems.paths import (
     package_of,
 )
 from reverdict.fsm.checks import Check
-from reverdict.fsm.review.change import Change, ChangedFile, Kind, Lines
+from reverdict.fsm.review.change import Change, ChangedFile, Kind, Lines, Rename
 from reverdict.review.change import config
 from reverdict.review.change.base import Base
 from reverdict.review.change.commands import route_of
@@ -26,24 +26,27 @@ from reverdict.review.change.lookalikes import Lookalikes
 from reverdict.review.change.policy import Policy
 from reverdict.review.change.references import References, module_path
 from reverdict.review.change.removals import Loss, Removals
+from reverdict.review.change.renames import moved_files, renamed_definitions
 from reverdict.review.change.shipped import Shipped
 from reverdict.review.change.version_strings import with_version
 from reverdict.review.change.versions import Versions, is_text
 from reverdict.workspace.settings import FILE_NAME, ReviewSettings
 from reverdict.workspace.text import decode
 
-_MOST_RENAME_PAIRS = 2500
 _NO_POLICY = ReviewSettings()
 
 
 def classify(
     versions: Versions, base: Base, checks: Sequence[Check], settings: ReviewSettings = _NO_POLICY
 ) -> Change:
-    renamed = _renames(versions)
-    sorter = _Sorter(versions, checks, renamed, Policy(settings, versions))
+    renamed = moved_files(versions)
+    renames = renamed_definitions(versions, renamed)
+    sorter = _Sorter(versions, checks, renamed, renames, Policy(settings, versions))
     files = tuple(sorter.file(path, renamed.get(path)) for path in versions.changed)
     names = tuple(sorted(sorter.removed_names))
-    return Change(base=base.commit, base_name=base.name, files=files, removed_names=names)
+    return Change(
+        base=base.commit, base_name=base.name, files=files, removed_names=names, renames=renames
+    )
 
 
 class _Sorter:
@@ -52,6 +55,7 @@ class _Sorter:
         versions: Versions,
         checks: Sequence[Check],
         renamed: Mapping[str, str],
+        renames: Sequence[Rename],
         policy: Policy,
     ) -> None:
         self.versions, self.policy = versions, policy
@@ -59,7 +63,7 @@ class _Sorter:
         self.route = route_of(checks, versions)
         references = References(versions)
         self.shipped = Shipped(versions, references, self.route.files)
-        self.removals = Removals(versions, self.shipped, references, renamed)
+        self.removals = Removals(versions, self.shipped, references, renamed, renames)
         self.lookalikes = Lookalikes(versions, self.shipped, references)
         self.all_paths = versions.ids["old"].keys() | versions.ids["new"].keys()
         read = partial(versions.text, "old")
@@ -212,23 +216,3 @@ def changed_lines(old: bytes, new: bytes) -> Lines:
     spans = (hunk.new for hunk in line_hunks(old.splitlines(), after)) if after else ()
     last = len(after)
     return tuple((min(s.start + 1, last), min(max(s.stop, s.start + 1), last)) for s in spans)
-
-
-def _renames(versions: Versions) -> dict[str, str]:
-    """New path to old, for files that kept at least half of their lines."""
-    old, new = versions.ids["old"], versions.ids["new"]
-    added = [path for path in versions.changed if path not in old]
-    removed = [path for path in versions.changed if path not in new]
-    by_id = {old[path]: path for path in removed}
-    found = {path: by_id.pop(new[path]) for path in added if new[path] in by_id}
-    if len(added) * len(removed) > _MOST_RENAME_PAIRS:
-        return found
-    left = {path: set(versions.text("old", path).splitlines()) for path in by_id.values()}
-    for path in (path for path in added if path not in found and left):
-        lines = set(versions.text("new", path).splitlines())
-        shares = {p: len(lines & was) / (len(lines | was) or 1) for p, was in left.items()}
-        best = max(shares, key=shares.__getitem__)
-        if shares[best] >= 0.5:
-            found[path] = best
-            del left[best]
-    return found

@@ -5,14 +5,14 @@ That is proved only for what is private, does nothing unless it is named, and is
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from reverdict.ecosystems import language_of
 from reverdict.ecosystems.language import Binding, Language
 from reverdict.ecosystems.paths import is_named_as_test, kind_by_path, package_of
-from reverdict.fsm.review.change import Kind
+from reverdict.fsm.review.change import Kind, Rename
 from reverdict.review.change.references import References, module_path
 from reverdict.review.change.shipped import Shipped
 from reverdict.review.change.versions import Side, Versions
@@ -34,11 +34,17 @@ class Loss:
 
 class Removals:
     def __init__(
-        self, versions: Versions, shipped: Shipped, references: References, moves: Mapping[str, str]
+        self,
+        versions: Versions,
+        shipped: Shipped,
+        references: References,
+        moves: Mapping[str, str],
+        renames: Sequence[Rename],
     ) -> None:
         """`moves` leads from the new path of each renamed file to its old one."""
         self._versions, self._shipped, self._references = versions, shipped, references
         self._moved_to = {old: new for new, old in moves.items()}
+        self._renames = renames
         self._bound = cache(self._bindings)
 
     def of_file(self, path: str) -> Loss:
@@ -94,7 +100,13 @@ class Removals:
         if gone.name.endswith("*") and gone.seen_in is None:
             return gone.module in self._references.imports_of(now_at)  # now by name, it may be
         is_top = not gone.owner
-        if gone.seen_in is None and not (is_top and self._is_private_module(language, path)):
+        is_renamed = self._is_renamed(gone, path, now_at)
+        if is_renamed and gone.text:
+            return not is_named
+        is_private = gone.seen_in is not None or (
+            is_top and self._is_private_module(language, path)
+        )
+        if not (is_private or is_renamed):
             return False
         if gone.text:
             is_passed_on = is_named and self._is_named_elsewhere(gone, language, path, now_at)
@@ -102,7 +114,17 @@ class Removals:
         # A member that other files called was there for them, and not for some library.
         callers = (self._versions.text("old", p) for p in self._changed_code if p != path)
         was_called = not is_top and any(f".{gone.name}(".encode() in each for each in callers)
-        return not is_named and (was_called or not gone.acts)
+        # Whatever still has the name of a definition that only moved may well mean that one.
+        is_kept = any(r.name == r.now == gone.qualified and r.path == path for r in self._renames)
+        return (is_kept or not is_named) and (was_called or not gone.acts)
+
+    def _is_renamed(self, gone: Binding, path: str, now_at: str) -> bool:
+        """Or, for an import that passes a name on, whether it now passes on the new one."""
+        if gone.text:
+            return any(
+                r.name == gone.name and r.now in self._bound("new", now_at) for r in self._renames
+            )
+        return any((each.path, each.name) == (path, gone.qualified) for each in self._renames)
 
     def _is_moved(
         self, gone: Binding, language: Language, path: str, after: Mapping[str, Binding]

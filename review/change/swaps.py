@@ -9,6 +9,7 @@ from reverdict.fsm.checks import Check
 from reverdict.fsm.review.change import Change, ChangedFile, Kind
 from reverdict.review.change import config
 from reverdict.review.change.commands import CommandRoute, route_of
+from reverdict.review.change.following import Follower
 from reverdict.review.change.version_strings import with_version
 from reverdict.review.change.versions import Versions, folders_of, is_text
 from reverdict.workspace.edits import EXECUTABLE_MODE, Edits, File
@@ -21,6 +22,7 @@ class Swaps:
 
     def __init__(self, versions: Versions, change: Change, checks: Sequence[Check]) -> None:
         self.versions, self.change, self._checks = versions, change, checks
+        self.follower = Follower(change)
 
     @cached_property
     def _route(self) -> CommandRoute:
@@ -49,7 +51,7 @@ class Swaps:
         return self._without_emptied_folders(edits)
 
     def old_tests(self, collected: Collection[str] = ()) -> Edits:
-        """The new source, with exactly the base's tests."""
+        """The new source, with the base's tests, which follow what was renamed or moved."""
         edits: dict[str, File | None] = {}
         for file in self.change.files:
             is_tests = Kind.TESTS in file.kinds or file.path in collected
@@ -85,9 +87,12 @@ class Swaps:
             role is not Kind.SOURCE or self._is_runner(file)
         )
         if is_whole or not file.executable or Kind.DOCS in file.kinds:
-            return versions.file("old", path)
+            heir = next((f.path for f in self.change.files if f.renamed_from == path), path)
+            return versions.file(
+                "old", path, self.follower.followed(path, old, versions.read("new", heir))
+            )
         # Tests inside a source file. If the file is gone, they went with the code.
-        tests = versions.read("old", file.renamed_from or path)
+        tests = self.follower.followed(path, versions.read("old", file.renamed_from or path), new)
         return versions.file("new", path, _with_tests(file, new, tests, collected))
 
     @property

@@ -1,4 +1,4 @@
-"""`base_tests`: exactly the base's tests, on the new source.
+"""`base_tests`: the base's tests, on the new source.
 
 An old test that fails here was either hidden by the change or had its expectation changed on
 purpose. Only a person can tell which, so the finding sets the old text beside the new.
@@ -8,6 +8,7 @@ import re
 from dataclasses import replace
 
 from reverdict.checks.cases import Case, CaseOutcome
+from reverdict.ecosystems import runner_named
 from reverdict.ecosystems.paths import is_test_path
 from reverdict.fsm.checks import CheckStatus
 from reverdict.fsm.review.change import Kind
@@ -17,7 +18,12 @@ from reverdict.review.change.suite import Narrowing
 from reverdict.review.trials.context import Baseline, ReviewContext, fails_in_isolation
 from reverdict.review.trials.failures import failure_of
 from reverdict.review.trials.lost_tests import lost_tests
-from reverdict.review.trials.old_tests import describe, leaves_other_tests_alone, names_removed
+from reverdict.review.trials.old_tests import (
+    describe,
+    edited_behind,
+    leaves_other_tests_alone,
+    names_removed,
+)
 from reverdict.review.trials.trial import Observation, name_of
 
 _OLD_ON_NEW = "old tests, new source"
@@ -79,8 +85,9 @@ class _OnNewSource:
                 base = await context.run("old tests, old source", self.before, context.swaps.base())
                 red = {id_: case for id_, case in red.items() if id_ not in base.red}
         excused = [id_ for id_, case in red.items() if self._went_with_code(case, old)]
-        failing = [case for id_, case in red.items() if id_ not in excused]
+        failing = [c for id_, c in red.items() if id_ not in excused and not self._is_mended(c)]
         tests = [self._describe(case, OldTestFate.FAILS, case.message) for case in failing]
+        tests += edited_behind(context, self.baseline.check.id, failing, old)
         causes = context.change.having(Kind.SOURCE, Kind.REMOVAL, Kind.BUILD)
         if any(not _NEVER_READ_BY_TESTS.match(file.path) for file in causes):
             lost = await lost_tests(context, self.before, old)
@@ -155,6 +162,11 @@ class _OnNewSource:
         for id_ in sorted(faults):
             context.warn(f"{id_} fails in isolation, though it passed in the real check")
         return {id_: case for id_, case in red.items() if id_ not in faults}
+
+    def _is_mended(self, case: Case) -> bool:
+        """It was marked as known to fail, and fails only because it no longer does."""
+        is_surprise = re.search(runner_named(case.runner).passes_unexpectedly, case.message)
+        return bool(is_surprise) and case.id in self.reference.passed
 
     def _went_with_code(self, case: Case, old: Observation) -> bool:
         context = self.context

@@ -13,6 +13,7 @@ from itertools import zip_longest
 
 from reverdict.ecosystems import grammar_of, language_of
 from reverdict.ecosystems.paths import is_runner_configuration, kind_by_path, package_of
+from reverdict.fsm.record import to_utf8
 from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import Expectations, OldTest, OldTestFate
 from reverdict.review.change.suite import Focus, Suite, Written, focus_of, joined
@@ -81,8 +82,9 @@ def _suspects(context: ReviewContext) -> Iterator[Written]:
         }
         for test in tests if through or path in edited else ():
             uses_them = _ALL in through or not through.isdisjoint(re.findall(r"\w+", test.text))
-            was = _lines(test.text)
-            if uses_them or (path in edited and not any(_checks_as_much(was, n) for n in today)):
+            was = _lines(context.swaps.follower.renamed(to_utf8(test.text)).decode())
+            is_kept = any(_checks_as_much(w, n) for w in (was, _lines(test.text)) for n in today)
+            if uses_them or (path in edited and not is_kept):
                 yield path, test
 
 

@@ -1,10 +1,10 @@
 """Sets an old test beside what the change made of it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import dedent
 
-from reverdict.checks.cases import Case
+from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.ecosystems.language import Definition
 from reverdict.fsm.record import digest_of, to_utf8
 from reverdict.fsm.review.change import Kind
@@ -12,7 +12,7 @@ from reverdict.fsm.review.results import OldTest, OldTestFate
 from reverdict.review.change.hunks import line_hunks
 from reverdict.review.trials.context import ReviewContext
 from reverdict.review.trials.failures import gist
-from reverdict.review.trials.trial import name_of
+from reverdict.review.trials.trial import Observation, name_of
 from reverdict.workspace.text import decode
 
 _MOST_LINES = 8
@@ -45,6 +45,29 @@ def describe(
         now = "unchanged" if old == new else "edited"
         update = {"now": now, "old": _shown(before), "new": _shown(after)}
     return test.model_copy(update={**update, "place": place, "content": content})
+
+
+def edited_behind(
+    context: ReviewContext, check: str, failing: Sequence[Case], seen: Observation
+) -> Iterator[OldTest]:
+    """Old tests that do not even build cannot fail one by one, so their text must tell."""
+    unbuilt = [case for case in failing if case.outcome is CaseOutcome.LOAD_ERROR]
+    ran = (
+        {each for c in seen.passed.values() for each in context.old_suite.find(name_of(c), c.file)}
+        if unbuilt
+        else ()
+    )
+    homes = {case.file for case in unbuilt}
+    for file in context.change.having(Kind.TESTS) if unbuilt else ():
+        tests = context.old_suite.tests.get(file.path, ()) if homes & {None, file.path} else ()
+        for test in (each for each in tests if (file.path, each) not in ran):
+            twin = _twin(context, file.path, test)
+            lines = context.swaps.follower.renamed(to_utf8(test.text)).decode().splitlines()
+            if twin is None or not {*lines} <= {*twin.text.splitlines()}:
+                case = Case(
+                    ".".join(filter(None, (test.group, test.name))), CaseOutcome.FAILED, file.path
+                )
+                yield describe(context, check, case, OldTestFate.FAILS, "it does not build or load")
 
 
 def leaves_other_tests_alone(context: ReviewContext) -> bool:

@@ -101,8 +101,10 @@ class Panel:
         failures = list(self._failures(healthy, steady, seen))
         if twice and failures and not (purpose.waits_briefly and seen.timed_out):
             again = await self._run(purpose, edits, healthy, limit_s, again=True)
-            repeated = {(each.test, each.how) for each in self._failures(healthy, steady, again)}
-            failures = [each for each in failures if (each.test, each.how) in repeated]
+            # By name, as the ids of parameters may vary, and come in another order.
+            later = self._failures(healthy, steady, again)
+            repeated = {(name_of(steady[each.test]), each.how) for each in later}
+            failures = [f for f in failures if (name_of(steady[f.test]), f.how) in repeated]
             seen = seen if failures else again
         failures.sort(key=lambda each: not each.how.is_strong)
         strong = (each for each in failures if each.how.is_strong)
@@ -121,15 +123,15 @@ class Panel:
         again: bool = False,
     ) -> Observation:
         laid = {**self.under, **edits}
-        return await self.context.run(
+        seen = await self.context.run(
             purpose,
             self.baseline,
             laid,
             self.narrowing,
             timeout_s=limit_s,
             again=again,
-            like=healthy,
         )
+        return seen.named_as_in(healthy, is_sure=True)
 
     def _failures(
         self, healthy: Observation, steady: dict[str, Case], seen: Observation

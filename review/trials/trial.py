@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -66,28 +66,29 @@ class Observation:
         whole = [Case(WHOLE_COMMAND, outcome, message=self.complaint)] if outcome else []
         return replace(self, tests=whole)
 
-    def named_as_in(self, other: "Observation") -> "Observation":
+    def named_as_in(self, other: "Observation", *, is_sure: bool = False) -> "Observation":
         """For two runs of the same tests, whose ids may hold a time, an address or a random value.
 
-        Ids that only one run has are paired in order, where both have as many of that pattern.
+        Ids that only one run has are paired in order, where both have as many of one pattern. If
+        it `is_sure` that the tests are the same, as many in one file will do.
         """
-        ours, theirs = self._patterns_without(other), other._patterns_without(self)
         renamed: dict[str, str] = {}
-        for pattern, ids in ours.items():
-            if len(ids) == len(theirs.get(pattern, ())):
-                renamed.update(zip(ids, theirs[pattern], strict=True))
+        for group in (_pattern_of, lambda case: case.file or "")[: 1 + is_sure]:
+            ours = self._grouped(group, {*other.cases, *renamed})
+            theirs = other._grouped(group, {*self.cases, *renamed.values()})
+            for key, ids in ours.items():
+                if len(ids) == len(theirs.get(key, ())):
+                    renamed.update(zip(ids, theirs[key], strict=True))
         if not renamed:
             return self
         return replace(self, tests=[replace(c, id=renamed.get(c.id, c.id)) for c in self.tests])
 
-    def _patterns_without(self, other: "Observation") -> dict[str, list[str]]:
+    def _grouped(self, group: Callable[[Case], str], but: Collection[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for id_, case in self.cases.items():
-            if id_ not in other.cases:
-                # Only JavaScript's titles are free text. Elsewhere a digit is part of a name.
-                name = name_of(case)
-                pattern = _VARYING.sub("#", name) if " > " in name else name
-                found.setdefault(pattern, []).append(id_)
+            # A file that does not load, or is skipped whole, is no test under another name.
+            if id_ not in but and id_ != case.file and case.outcome is not CaseOutcome.LOAD_ERROR:
+                found.setdefault(group(case), []).append(id_)
         return found
 
     @property
@@ -146,6 +147,12 @@ class Observation:
 def name_of(case: Case) -> str:
     """Its id without parameters or subtests."""
     return runner_named(case.runner).without_parameters(case.id)
+
+
+def _pattern_of(case: Case) -> str:
+    """Only JavaScript's titles are free text. Elsewhere a digit is part of a name."""
+    name = name_of(case)
+    return _VARYING.sub("#", name) if " > " in name else name
 
 
 def _tidied(case: Case, cwd: str) -> Case:

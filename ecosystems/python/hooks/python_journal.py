@@ -176,14 +176,21 @@ def keep_plugin_bytecode() -> None:
 
 def share_rewritten_tests() -> None:
     rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
-    usual = getattr(rewrite, "_rewrite_test", None)
+    usual: Any = getattr(rewrite, "_rewrite_test", None)
+
+    def rewritten(file: Any, config: Any) -> Any:
+        """With the source's hash. Older versions give the file's status in its place."""
+        stamp, code = usual(file, config)
+        return None if isinstance(stamp, os.stat_result) else stamp, code
 
     def rewrite_test(file: Any, config: Any) -> Any:
         with open(file, "rb") as source:
             name = f"{file} as {rewrite.PYTEST_TAG} rewrites it"
-            return os.stat(file), COMPILED_ONCE(source.read(), name, lambda: usual(file, config)[1])
+            stamp, code = COMPILED_ONCE(source.read(), name, lambda: rewritten(file, config))
+        return stamp or os.stat(file), code
 
-    if usual:
+    code = getattr(usual, "__code__", None)
+    if code and code.co_varnames[: code.co_argcount] == ("fn", "config"):
         rewrite._rewrite_test = rewrite_test
 
 
@@ -267,6 +274,8 @@ class UnittestListener:
         self.written = test
         name, message = test.id(), describe(error) if error and outcome == "failed" else ""
         file = getattr(sys.modules.get(type(test).__module__), "__file__", None)
+        if outcome == "failed" and not error:
+            message = "unexpected success"
         if type(test).__name__ == "_FailedTest":
             name, outcome = test._testMethodName, "load_error"
             message = str(error).strip().rpartition("\n")[2][:MESSAGE_CHARS]
