@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.grammar import (
@@ -16,7 +15,8 @@ from reverdict.ecosystems.grammar import (
     mentions,
 )
 from reverdict.ecosystems.language import Splice
-from reverdict.ecosystems.syntax import parse, text_of
+from reverdict.ecosystems.python.newer import root_of
+from reverdict.ecosystems.syntax import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -65,7 +65,7 @@ class PythonGrammar(Grammar):
     crashes = r"\A(?!AssertionError|Failed|Error:)(\w+\.)*[A-Z]\w+(: |:?\Z)"
 
     def __init__(self) -> None:
-        super().__init__(partial(parse, "tree_sitter_python:language"), _is_inert)
+        super().__init__(root_of, _is_inert)
 
     def is_statement(self, node: Node, parent: Node) -> bool:
         return node.type == "elif_clause" or super().is_statement(node, parent)

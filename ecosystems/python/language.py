@@ -11,7 +11,7 @@ from typing import TypeVar
 import reverdict.ecosystems.python.docstrings as docstrings
 from reverdict.ecosystems.language import Binding, Definition, Language, Splice
 from reverdict.ecosystems.python.bindings import bindings, module_of, only_defines
-from reverdict.ecosystems.python.newer import lowered
+from reverdict.ecosystems.python.newer import located, lowered
 from reverdict.ecosystems.python.shape import differ, names_and_strings, shape, types, untyped_shape
 from reverdict.ecosystems.python.source import (
     Function,
@@ -93,12 +93,12 @@ class Python(Language):
         return path.endswith("version.py") and bool(_VERSION_TOOLS.search(content[:500]))
 
     def inner_tests(self, content: bytes) -> object:
-        source = parse(content) if b">>>" in content else None
+        source = located(content) if b">>>" in content else None
         scopes = _scopes(source).items() if source else ()
         return [(name, found) for name, scope in scopes if (found := _examples_of(scope))]
 
     def with_tests(self, code: bytes, tests: bytes) -> bytes:
-        target, origin = parse(code), parse(tests)
+        target, origin = located(code), located(tests)
         if not target or not origin:
             return code
         wanted, splices = _scopes(origin), []
@@ -116,12 +116,12 @@ class Python(Language):
         return target.rewritten(splices)
 
     def tests(self, content: bytes) -> list[Definition]:
-        source = parse(content)
+        source = located(content)
         return [test for test, _ in _tests(source)] if source else []
 
     def keeping(self, content: bytes, kept: Collection[Definition]) -> bytes:
         """Every line keeps its number."""
-        source = parse(content)
+        source = located(content)
         if source is None:
             return content
         return source.rewritten(
@@ -131,14 +131,14 @@ class Python(Language):
         )
 
     def skipping(self, content: bytes, kept: Collection[Definition], marker: str) -> bytes:
-        source = parse(content)
+        source = located(content)
         if source is None:
             return content
         others = [node for test, node in _tests(source) if test not in kept]
         return source.rewritten(_before(source, node, marker) for node in others)
 
     def with_test_functions(self, code: bytes, tests: bytes) -> bytes:
-        target, origin = parse(code), parse(tests)
+        target, origin = located(code), located(tests)
         is_same = [t.text for t in self.tests(code)] == [t.text for t in self.tests(tests)]
         if is_same or not target or not origin:
             return code
@@ -151,7 +151,7 @@ class Python(Language):
         # `os`, not `open`, which a test may have mocked.
         call = f'__import__("os").close(__import__("os").open({mark!a}, {os.O_CREAT}))'
         statement = _NO_LINT + call
-        source = parse(content)
+        source = located(content)
         body = source.tree.body[bool(docstring(source.tree)) :] if source else []
         body = [node for node in body if getattr(node, "module", None) != "__future__"]
         if source is None or not body or body[0].col_offset:
