@@ -232,7 +232,7 @@ def _review_one() -> None:
     try:
         outcome, output = reviewer(review)
         past = PastCommit.of(commit, subject, outcome)
-        if past.error and (cause := _CAUSE.search(output)):
+        if past.error and (cause := _CAUSE.search(output)) and cause[0] not in past.error:
             past = past.but(error=f"{past.error}; {cause[0]}")
     except Refusal as refusal:
         difference = ("diff-tree", "-r", "--name-only", "--relative", review.base, commit)

@@ -22,10 +22,11 @@ def django_arguments(folder: Folder, tests: list[str]) -> list[str] | None:
             continue
         if file in scripts:
             return [file]
-        # Left to itself it looks from where it is started, and only into packages.
+        # Left to itself it looks from where it is started, and only into packages. The slash
+        # keeps it from taking the folder for a module.
         place = posixpath.dirname(file)
         holds_all = place and all(test.startswith(f"{place}/") for test in tests)
-        return [file, "test", *([place] if holds_all else [])]
+        return [file, "test", *([f"{place}/"] if holds_all else [])]
     named = _NAMED_SETTINGS.findall(folder.text("tox.ini", "Makefile", "pyproject.toml"))
     named += [
         file.removesuffix(".py").removesuffix("/__init__").removeprefix("src/").replace("/", ".")

@@ -51,7 +51,8 @@ def tools(folder: Folder) -> InstalledTools:
             for arguments in _discoveries(folder, tests)
         )
     if test and _is_built_in_place(folder):
-        test = f"{python} setup.py -q build_ext --inplace && {test}"
+        # Forced, as it may compare times by the whole second.
+        test = f"{python} setup.py -q build_ext --inplace --force && {test}"
     buildable = "build-system" in folder.load("pyproject.toml") or folder.has("setup.py")
     build = f"{manager} build" if manager in ("uv", "poetry", "pdm") else f"{python} -m build"
     return InstalledTools(test, _lint(folder, python), build if buildable else None, manager)

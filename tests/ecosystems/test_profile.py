@@ -44,7 +44,7 @@ CASES = {
         (DJANGO | {"tests/runtests.py": "import django"}, f"{ON_PATH} python3 tests/runtests.py"),
         (
             DJANGO | {"tests/manage.py": "import django"},
-            f"{ON_PATH} python3 tests/manage.py test tests",
+            f"{ON_PATH} python3 tests/manage.py test tests/",
         ),
         (DJANGO | {"example/manage.py": "import django"}, f"{BY_SETTINGS}tests.settings"),
         (DJANGO | {"tox.ini": "DJANGO_SETTINGS_MODULE = tests.ci"}, f"{BY_SETTINGS}tests.ci"),
@@ -52,7 +52,7 @@ CASES = {
         (DJANGO | {"runtests.py": "import django", "requirements.txt": "pytest-django"}, PYTEST),
         (
             {"setup.py": "ext_modules", "test_a.py": FUNCTION, "a.cpython-311.so": ""},
-            f"python3 setup.py -q build_ext --inplace && {PYTEST}",
+            f"python3 setup.py -q build_ext --inplace --force && {PYTEST}",
         ),
         ({"pyproject.toml": "exclude = ['.pytest_cache']", "a.py": ""}, None),
         ({"plan.md": "", "check.py": ""}, None),
