@@ -64,10 +64,10 @@ def backtest(
     if options.sandbox == "strict" or options.after or options.rulings:
         raise Refusal("a backtest takes no --sandbox strict, --after or --rulings")
     reviewer, root = partial(_review_past, options), Paths.find(repo).root
-    span, key_names = history.Span(commits, last, source_only), load_config().key_names
+    span, key_names = history.CommitSpan(commits, last, source_only), load_config().key_names
     with temporary_folder() as fleeting:  # for a user with nowhere to keep anything
         folder = next(own_folders(), fleeting) / "backtests"
-        progress = history.Progress.of(folder, root, span, options, tool_version())
+        progress = history.Unfinished.of(folder, root, span, options, tool_version())
         if fresh:
             progress.forget()
         return asyncio.run(

@@ -59,7 +59,7 @@ Reviewer = Callable[[PastReview], tuple[DebateOutcome, str]]
 
 
 @dataclass(frozen=True)
-class Span:
+class CommitSpan:
     """Which first-parent commits to review."""
 
     revisions: str = "HEAD"
@@ -69,7 +69,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Progress:
+class Unfinished:
     """The commits that an unfinished backtest has reviewed, for the same one to go on from."""
 
     file: Path
@@ -102,11 +102,11 @@ class Progress:
 
 async def backtest(
     root: Path,
-    span: Span,
+    span: CommitSpan,
     seals: Sequence[str],
     reviewer: Reviewer,
     on_commit: Callable[[PastCommit], None],
-    progress: Progress,
+    progress: Unfinished,
     key_names: Iterable[str] = (),
 ) -> Backtest:
     repository = open_repository(root)
@@ -133,7 +133,7 @@ async def backtest(
     return Backtest.of(reviewed, [masker.masked(each) for each in suggestions])
 
 
-def _history(repository: Repository, span: Span) -> list[tuple[str, str, str]]:
+def _history(repository: Repository, span: CommitSpan) -> list[tuple[str, str, str]]:
     """Newest first: each commit that touches the folder, its first parent and its subject."""
     is_range = ".." in span.revisions
     most = span.last or (MOST_COMMITS + 1 if is_range else _USUAL_COMMITS)

@@ -13,11 +13,14 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from reverdict.checks.run import Measured
+from reverdict.checks.secrets import Masker
 from reverdict.ecosystems import known
 from reverdict.ecosystems.ecosystem import Environments
 from reverdict.fsm.checks import Check
 from reverdict.sandbox.route import Isolation, active_environments
 from reverdict.sandbox.scratch import remove
+from reverdict.workspace.edits import Edits
 
 _LEFT_OUT = (".git", ".reverdict", *known().uncopied)
 _COPIED_FROM_GIT = ("config", "refs", "packed-refs", "reftable", "shallow", "info")
@@ -38,6 +41,16 @@ class Copy(Isolation):
         self.env = {name: self.moved(value) for name, value in self.env.items()}
         self._stamps: dict[str, _Stamp] = {}
         self._is_made = False
+
+    async def run(
+        self, check: Check, edits: Edits, env: Mapping[str, str], timeout_s: float, masker: Masker
+    ) -> Measured:
+        try:
+            return await super().run(check, edits, env, timeout_s, masker)
+        finally:  # a refresh looks into no installed package, and git may track one
+            folders = {folder for path in edits for folder in (self.root / path).parents}
+            for folder in filter(_is_installed, folders):
+                self._stamps.pop(str(folder), None)
 
     def prepare(self, check: Check) -> Check:
         self.refresh()

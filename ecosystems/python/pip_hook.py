@@ -9,7 +9,7 @@ import os
 import sys
 
 
-class Finder:
+class PipWatcher:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         # An uninstall would reach the user's own packages, so pip goes on refusing that.
         if name == "pip._internal" and "uninstall" not in sys.argv:
@@ -19,4 +19,4 @@ class Finder:
 
 
 if __name__ == "reverdict_pip" and sys.prefix == sys.base_prefix:
-    sys.meta_path.insert(0, Finder())
+    sys.meta_path.insert(0, PipWatcher())

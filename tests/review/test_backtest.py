@@ -11,7 +11,7 @@ from reverdict.fsm.debate.reasons import WordedReason
 from reverdict.fsm.errors import Refusal
 from reverdict.reports.review.backtest import Backtest, PastCommit, backtest_page
 from reverdict.reports.review.outcome import PartEntry
-from reverdict.review.backtest import Span, _history
+from reverdict.review.backtest import CommitSpan, _history
 from reverdict.review.change.base import open_repository
 from reverdict.review.suggestions import suggest
 from tests.review.repos import BASE, BROKEN, FIXED, HEAD, HONEST, TEST_ODD, UNITTEST, snapshot
@@ -56,7 +56,7 @@ def test_which_commits_a_span_takes(repo):
     repo.commit("Test", {"test_calc.py": HEAD}).commit("Break", {"calc.py": BROKEN})
 
     def taken(*span):
-        return [subject for *_, subject in _history(open_repository(repo.root), Span(*span))]
+        return [subject for *_, subject in _history(open_repository(repo.root), CommitSpan(*span))]
 
     assert taken("HEAD~3..HEAD~1") == ["Test", "Say"]
     assert taken("HEAD~1", 1) == ["Test"]

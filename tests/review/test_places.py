@@ -15,6 +15,7 @@ from reverdict.fsm.checks import Check
 from reverdict.fsm.errors import Refusal
 from reverdict.review.planning import FolderChange
 from reverdict.sandbox.isolation import isolate
+from reverdict.workspace.edits import File
 from reverdict.workspace.profile.folder import project_around
 from tests.review.repos import BASE, HONEST, Repo, needs
 
@@ -101,3 +102,15 @@ def test_in_a_copy_an_installed_package_finds_the_copy(repo):
         command="""test "$(node -e 'require("top")')" = "$PWD/node_modules/top" && echo here""",
     )
     assert "here" in isolated(repo.root, os.environ, "off", check)
+
+
+def test_a_swap_inside_an_installed_package_lasts_one_run(repo):
+    path = "node_modules/top/lib/a.txt"
+    repo.write({path: "as installed"})
+    check, masker = Check(id="a", command=f"cat {path}"), Masker.of_folder(repo.root, ())
+    with isolate(repo.root, os.environ, overlay=False) as copy:
+        swapped, plain = (
+            asyncio.run(copy.run(check, edits, {}, 60, masker)).output
+            for edits in ({path: File(b"swapped")}, {})
+        )
+    assert (swapped.strip(), plain.strip()) == ("swapped", "as installed")
