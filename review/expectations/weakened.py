@@ -26,7 +26,7 @@ from reverdict.review.parts.tracing import Tracer
 from reverdict.review.trials.context import Baseline, ReviewContext
 from reverdict.review.trials.failures import gist
 from reverdict.review.trials.old_tests import describe
-from reverdict.review.trials.panel import Panel, Purpose
+from reverdict.review.trials.panel import EditKind, Panel
 from reverdict.review.trials.trial import name_of
 from reverdict.workspace.edits import Edits
 
@@ -197,10 +197,10 @@ class _Comparison:
             if len(found) == len(self.suspects):
                 break
             tried, broken = tried + 1, self.judges.laid(path, edit)
-            if has_tests and not (await new.tries(Purpose.BREAK_FOR_NEW_TESTS, broken)).is_clean:
+            if has_tests and not (await new.tries(EditKind.BREAK_FOR_NEW_TESTS, broken)).is_clean:
                 continue
             seen = await old.tries(
-                Purpose.BREAK_FOR_OLD_TESTS, self._with_old_tests(broken), twice=True
+                EditKind.BREAK_FOR_OLD_TESTS, self._with_old_tests(broken), twice=True
             )
             for notice in seen.notices:
                 case = (await old.steady())[notice.test]

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Sequence
 
 from reverdict.ecosystems import grammar_of
-from reverdict.fsm.review.parts import Notice, Part, TriedEdit
+from reverdict.fsm.review.parts import EMPTIED, Notice, Part, TriedEdit
 from reverdict.review.parts.breaks import last_resorts
 from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.finding import ChangedPart
@@ -16,7 +16,7 @@ from reverdict.review.parts.judges import Judges, traced_in
 from reverdict.review.parts.plain import PlainEdit
 from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.failures import gist
-from reverdict.review.trials.panel import Purpose, Tried
+from reverdict.review.trials.panel import EditKind, Tried
 
 MOST_BREAKS, WITH_MUTANTS = 8, 24
 """For each part."""
@@ -50,9 +50,12 @@ class Grading:
         if self.witnesses and not part.name and not judges.context.review.mutants:
             breaks = []  # with no grammar, too many would fall on what does nothing
         tried, left = await self._break(breaks)
-        if breaks and not (tried or self.witnesses) and (grammar := grammar_of(self.path)):
-            spare = last_resorts(grammar, part.statements)
-            tried, _ = await self._break([e for e in spare if e not in breaks and self._may_run(e)])
+        if (
+            breaks
+            and not self.witnesses
+            and all(e.notice and e.notice.by != "assertion" for e in tried)
+        ):
+            tried += await self._last_resorts(breaks, has_crashed=bool(tried))
         # What is not known to run must be noticed, or nothing of it was measured at all.
         acts = bool(
             breaks or not part.name or any(not s.logs for s in part.statements if part.body)
@@ -90,11 +93,13 @@ class Grading:
         return edit.within in self.ran or self.judges.is_blind or not is_traced
 
     async def _try(
-        self, purpose: Purpose, edit: Edit, *, twice: bool, until_asserted: bool = False
+        self, purpose: EditKind, edit: Edit, *, twice: bool, until_asserted: bool = False
     ) -> Tried:
         is_traced = edit.within is not None and edit.within in self.ran
         on = (
-            [edit.within] if edit.within and is_traced and purpose is Purpose.BREAK else self.traced
+            [edit.within]
+            if edit.within and is_traced and purpose is EditKind.BREAK
+            else self.traced
         )
         laid = self.judges.laid(self.path, edit)
         return await self.judges.tries(
@@ -105,7 +110,7 @@ class Grading:
         """Finds the witnesses, and returns the plain edits that have none."""
         plain = [each for each in self.part.plain if self._may_run(each.edit)]
         for edit in self.part.put_backs:
-            tried = await self._try(Purpose.PUT_BACK, edit, twice=True)
+            tried = await self._try(EditKind.PUT_BACK, edit, twice=True)
             if tried.is_clean:
                 return [_shown(each.edit) for each in plain[:_ENOUGH_UNNOTICED]]
             if tried.notices:
@@ -124,14 +129,14 @@ class Grading:
 
     async def _is_unnoticed(self, edit: Edit) -> bool:
         """For an edit that others need, and that cannot go back, breaks of its statement stand."""
-        tried = await self._try(Purpose.PUT_BACK, edit, twice=not self.witnesses)
+        tried = await self._try(EditKind.PUT_BACK, edit, twice=not self.witnesses)
         self.witnesses = self.witnesses or tried.notices
         if tried.notices or tried.is_clean:
             return tried.is_clean
         own = (each for each in self.part.breaks if edit.within and each.within is edit.within)
         missed = 0
         for each in own:
-            tried = await self._try(Purpose.BREAK, each, twice=False)
+            tried = await self._try(EditKind.BREAK, each, twice=False)
             missed += tried.is_clean
             if tried.notices or missed == _BREAKS_FOR_AN_EDIT:
                 break
@@ -150,7 +155,7 @@ class Grading:
             batch, left = left[:width], left[width:]
             wanted = not self._is_asserted(found)
             trying = (
-                self._try(Purpose.BREAK, e, twice=twice, until_asserted=wanted) for e in batch
+                self._try(EditKind.BREAK, e, twice=twice, until_asserted=wanted) for e in batch
             )
             # All of a batch end before an obstacle is raised, so that none is left running.
             results = await asyncio.gather(*trying, return_exceptions=True)
@@ -162,6 +167,15 @@ class Grading:
                 if tried.notices and edit.within:
                     self.ran.add(edit.within)
         return found, len(left)
+
+    async def _last_resorts(self, usual: Sequence[Edit], *, has_crashed: bool) -> list[TriedEdit]:
+        """For when each of the usual breaks only crashed, or did not build."""
+        grammar = grammar_of(self.path)
+        spare = last_resorts(grammar, self.part.statements) if grammar else []
+        spare = [each for each in spare if each not in usual and self._may_run(each)]
+        # The last result is the one that a test must look at. Another break may change nothing.
+        emptied = [each for each in spare if each.after == EMPTIED][-1:]
+        return (await self._break(emptied if has_crashed else spare))[0]
 
     def _is_asserted(self, found: Sequence[TriedEdit]) -> bool:
         notices = [*self.witnesses, *filter(None, (each.notice for each in found))]

@@ -18,7 +18,7 @@ from reverdict.review.parts.finding import ChangedPart, parts_of
 from reverdict.review.parts.tracing import Traced, Tracer
 from reverdict.review.parts.unparsed import unparsed_part
 from reverdict.review.trials.context import Baseline, ReviewContext, fails_in_isolation
-from reverdict.review.trials.panel import Panel, Purpose, Tried
+from reverdict.review.trials.panel import EditKind, Panel, Tried
 from reverdict.review.trials.trial import name_of
 from reverdict.workspace.edits import Edits, File
 
@@ -97,7 +97,7 @@ class Judges:
 
     async def tries(
         self,
-        purpose: Purpose,
+        purpose: EditKind,
         edits: Edits,
         on: Collection[int] = (),
         *,

@@ -6,7 +6,7 @@ from reverdict.fsm.review.results import Failure
 from reverdict.review.change.hunks import line_hunks
 from reverdict.review.parts.grading import MOST_WITNESSES
 from reverdict.review.parts.judges import Judges
-from reverdict.review.trials.panel import Purpose, Tried, is_crash
+from reverdict.review.trials.panel import EditKind, Tried, is_crash
 from reverdict.workspace.edits import Edits
 
 
@@ -19,7 +19,7 @@ async def data_part(judges: Judges, file: ChangedFile) -> Part:
         old = context.versions.file("old", file.renamed_from)
     part = Part(path=path, name="", first=first, last=last, state="edited" if old else "added")
     if old and old != context.versions.file("new", path):
-        tried = await judges.tries(Purpose.PUT_BACK, {path: old}, twice=True)
+        tried = await judges.tries(EditKind.PUT_BACK, {path: old}, twice=True)
         if tried.notices:
             return part.but(runs=True, witnesses=tuple(tried.notices[:MOST_WITNESSES]))
         part = part.but(unwitnessed=(TriedEdit(line=first, before="", after=""),) * tried.is_clean)
@@ -27,9 +27,9 @@ async def data_part(judges: Judges, file: ChangedFile) -> Part:
     # A change may add a thousand files that no test reads, and one run can tell that of all.
     others = (p for p, parts in judges.parts.items() if parts is None and p in judges.untraced)
     every: Edits = {p: context.versions.file("new", p, b"") for p in others}
-    tried = await judges.tries(Purpose.BREAK, every)
+    tried = await judges.tries(EditKind.BREAK, every)
     if not tried.is_clean:
-        tried = await judges.tries(Purpose.BREAK, emptied, twice=True)
+        tried = await judges.tries(EditKind.BREAK, emptied, twice=True)
     notice = next(iter(tried.notices), None) or _first_failure(tried)
     broken = TriedEdit(line=first, before=path, after="", notice=notice)
     return part.but(runs=True if notice else None, is_breakable=True, breaks=(broken,))
@@ -48,7 +48,7 @@ async def removed_part(judges: Judges, file: ChangedFile, *, is_alone: bool) -> 
         old = versions.file(
             "new", path, _with_deleted_lines(old.content, versions.read("new", path))
         )
-    tried = await judges.tries(Purpose.PUT_BACK, {path: old}, twice=True)
+    tried = await judges.tries(EditKind.PUT_BACK, {path: old}, twice=True)
     failed = (each for each in tried.failures if each.how is not Failure.DOES_NOT_LOAD)
     # A crash may show only that the old code misses something else that the change took away.
     asserted = (

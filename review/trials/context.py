@@ -103,6 +103,7 @@ class ControlContext:
         timeout_s: float | None = None,
         again: bool = False,
         like: Observation | None = None,
+        variables: Mapping[str, str] = {},
     ) -> Observation:
         """A trial that was run before is not run twice, unless `again` asks for that.
 
@@ -113,6 +114,7 @@ class ControlContext:
         env = dict(pair for runner in runners for pair in runner.env_to_the_end)
         env |= {name: f"{env.get(name, '')} {more}".strip() for name, more in narrowing.env.items()}
         env |= ALL_TESTS if self.picks_its_tests(baseline.check) else {}
+        env |= variables
         edits = {**edits, **narrowing.edits}
         trial = Trial(
             _to_the_end(baseline.check),

@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from reverdict.checks.cases import Case
@@ -22,12 +23,14 @@ from reverdict.review.trials.failures import failure_of, gist
 from reverdict.review.trials.trial import Observation, name_of
 from reverdict.workspace.edits import Edits
 
+BREAK_VARIABLE = "REVERDICT_BREAK"
+"""Lets a hook cut off a test that loops. With `first`, it may also stop at a failed assertion."""
 _CRASH = any_of(each.crashes for each in known().grammars.values())
 _ASSERTS = any_of((r"(?i:assert|expect|should|verify|check|equal|require\.)", *known().assertions))
 
 
-class Purpose(StrEnum):
-    """Of a trial, as the log words it."""
+class EditKind(StrEnum):
+    """Each is a trial's purpose, as the log words it."""
 
     PUT_BACK = "one part put back"
     OLD_SOURCE = "new tests, old source"
@@ -38,7 +41,7 @@ class Purpose(StrEnum):
     @property
     def waits_briefly(self) -> bool:
         """Many a break is an endless loop. That shows little, so it is waited for briefly, once."""
-        return self in (Purpose.BREAK, Purpose.BREAK_FOR_NEW_TESTS)
+        return self in (EditKind.BREAK, EditKind.BREAK_FOR_NEW_TESTS)
 
 
 def is_crash(message: str) -> bool:
@@ -91,16 +94,21 @@ class Panel:
         unsteady |= set(filter(self.context.review.is_quarantined, healthy.passed))
         return {id_: case for id_, case in healthy.passed.items() if id_ not in unsteady}
 
-    async def tries(self, purpose: Purpose, edits: Edits, *, twice: bool = False) -> Tried:
+    async def tries(self, purpose: EditKind, edits: Edits, *, twice: bool = False) -> Tried:
         """With `twice`, a failure counts only if it comes again: chance must vouch for nothing."""
         healthy, steady = await self.healthy(), await self.steady()
         if not steady:
             return Tried([], [], is_clean=False)
         limit_s = self.context.patience_s(healthy, briefly=purpose.waits_briefly)
-        seen = await self._run(purpose, edits, healthy, limit_s)
+        env = {}
+        if purpose.waits_briefly:
+            is_one_enough = not twice and len(steady) == len(healthy.passed) and not healthy.red
+            env[BREAK_VARIABLE] = "first" if is_one_enough else "all"
+        run = partial(self._run, purpose, edits, env, healthy, limit_s)
+        seen = await run()
         failures = list(self._failures(healthy, steady, seen))
-        if twice and failures and not (purpose.waits_briefly and seen.timed_out):
-            again = await self._run(purpose, edits, healthy, limit_s, again=True)
+        if twice and failures and not (purpose.waits_briefly and seen.hangs(healthy)):
+            again = await run(again=True)
             # By name, as the ids of parameters may vary, and come in another order.
             later = self._failures(healthy, steady, again)
             repeated = {(name_of(steady[each.test]), each.how) for each in later}
@@ -117,6 +125,7 @@ class Panel:
         self,
         purpose: str,
         edits: Edits,
+        env: dict[str, str],
         healthy: Observation,
         limit_s: float,
         *,
@@ -130,6 +139,7 @@ class Panel:
             self.narrowing,
             timeout_s=limit_s,
             again=again,
+            variables=env,
         )
         return seen.named_as_in(healthy, is_sure=True)
 

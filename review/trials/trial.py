@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import signal
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -136,7 +137,12 @@ class Observation:
         return self.result.status is CheckStatus.TIMEOUT
 
     def hangs(self, healthy: "Observation") -> bool:
-        """A limit that a healthy run comes close to shows nothing."""
+        """A limit that a healthy run comes close to shows nothing. A hook's is in CPU time."""
+        if (
+            self.result.exit_code == 128 + signal.SIGPROF
+            or "Profiling timer expired" in self.output
+        ):
+            return True
         return self.timed_out and self.result.duration_s > 2 * healthy.result.duration_s
 
     @property

@@ -214,7 +214,7 @@ def test_each_of_many_changed_literals_needs_a_test(repo):
     assert got.lacks() == {"table": {"unwitnessed_edit"}}
 
 
-def test_code_whose_usual_breaks_only_lack_a_name_is_still_broken(repo):
+def test_code_whose_usual_breaks_only_crash_has_its_result_broken_too(repo):
     new = "\n    def shout(s):\n        return getattr(getattr(s, 'strip')(), 'upper')()\n"
     got = beside_a_fix(repo, "", new, "assert calc.shout('a') is not None").review()
     assert got.lacks() == {"shout": {"unguarded"}}
@@ -228,3 +228,12 @@ def test_a_crash_of_the_old_code_does_not_witness_its_removal(repo):
     change = {"calc.py": CALC, "rates.py": "def get(kind):\n    return 1\n"}
     got = repo.change(base | {"test_calc.py": lazy}, change).review()
     assert "RATE from calc.py" in got.reasons["code_removed"].detail
+
+
+@pytest.mark.parametrize("command", [UNITTEST, PYTEST])
+def test_a_break_that_loops_is_cut_off_and_counts_as_a_crash(repo, command):
+    new = "\n    def up(n, at=0):\n        while at != n:\n            at += 1\n        return at\n"
+    got = beside_a_fix(repo, "", new, "assert calc.up(3) == 3").review(command, mutants=True)
+    (part,) = (each for each in got.outcome.parts if each.name == "up")
+    assert next(each for each in part.breaks if each.before == "at += 1").notice.by == "crash"
+    assert "timeout" not in {run.status for each in got.outcome.controls for run in each.runs}

@@ -4,15 +4,17 @@ A runner that a test starts is that test's business, and gets no journal. Tests 
 `os` or `json`, so what is needed of them is bound before any test runs.
 """
 
-# ruff: noqa: PTH116, PTH118, PTH120, PTH123
+# ruff: noqa: PTH110, PTH116, PTH118, PTH120, PTH123
 from __future__ import annotations
 
 import os
 import sys
-from json import dumps
+from contextlib import suppress
+from json import dumps, loads
 from os import getpid, write
 from os.path import dirname, join, relpath
-from time import time_ns
+from signal import ITIMER_PROF, setitimer
+from time import process_time, time_ns
 from typing import Any
 
 SHARED = dirname(dirname(__file__))
@@ -20,6 +22,7 @@ INSIDE = "REVERDICT_INSIDE"
 MESSAGE_CHARS = 2000
 TEST = "REVERDICT_TEST"
 IS_TRACED = TEST in os.environ
+BREAK = os.environ.get("REVERDICT_BREAK")
 ENVIRON = os.environ
 COMPILED_ONCE: Any = globals().get("compiled_once")
 """Of `sitecustomize.py`, in a trial."""
@@ -69,6 +72,35 @@ def now_running(test: str = "-") -> None:
         ENVIRON[TEST] = dumps(test) if test != "-" else test
 
 
+class Stopwatch:
+    """Under a break, ends the process once a test takes far more CPU time than it did traced."""
+
+    def __init__(self) -> None:
+        self.file = join(ENVIRON.get("REVERDICT_TRIAL_CACHE", os.devnull), "seconds")
+        self.took: dict[str, float] = {}
+        self.began = 0.0
+        if BREAK and os.path.exists(self.file):
+            with open(self.file) as lines:
+                pairs = sorted(loads(line) for line in lines if line.endswith("]\n"))
+            self.took = {test: seconds for seconds, test in pairs}
+
+    def start(self, test: str) -> None:
+        self.began = process_time()
+        if BREAK and test in self.took:
+            setitimer(ITIMER_PROF, 1 + 5 * self.took[test])
+
+    def stop(self, test: str) -> None:
+        if BREAK:
+            setitimer(ITIMER_PROF, 0)
+        elif IS_TRACED:
+            self.took[test] = process_time() - self.began
+
+    def end(self) -> None:
+        if IS_TRACED and COMPILED_ONCE:
+            with suppress(OSError), open(self.file, "a") as lines:
+                lines.writelines(f"{dumps([s, test])}\n" for test, s in self.took.items())
+
+
 def describe(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"[:MESSAGE_CHARS]
@@ -85,6 +117,7 @@ class PytestPlugin:
         self.files: dict[str, str] = {}
         self.ended = 0
         self.stopped = ""
+        self.watch = Stopwatch()
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.session, self.journal = session, Recorder("pytest")
@@ -98,8 +131,10 @@ class PytestPlugin:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         # This also finds its file before a fixture can patch `os.path`.
         now_running("*" + self.id_of(nodeid))
+        self.watch.start(nodeid)
 
-    def pytest_runtest_logfinish(self) -> None:
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.watch.stop(nodeid)
         now_running()
 
     def id_of(self, nodeid: str) -> str:
@@ -133,6 +168,8 @@ class PytestPlugin:
             # At once, since the process may not live to see the teardown.
             case.update(outcome="failed", message=self.message(report))
             self.journal.add(**case)
+            if BREAK == "first" and case["message"].startswith("AssertionError"):
+                self.session.shouldfail = "a test noticed the break"
         elif report.when == "call" and case["outcome"] != "failed":
             # After those of its subtests, so the case's own report has the last word.
             passed = report.passed and not hasattr(report, "wasxfail")
@@ -153,6 +190,7 @@ class PytestPlugin:
     def pytest_unconfigure(self) -> None:
         if self.session is None:
             return
+        self.watch.end()
         planned, option = self.session.testscollected, self.config.option
         if any(getattr(option, name, 0) for name in ("collectonly", "setuponly", "showfixtures")):
             self.journal.end(exit=0, nothing="was asked not to run its tests")
@@ -240,6 +278,7 @@ class UnittestListener:
         self.journal = Recorder("unittest")
         self.written: Any = None
         self.subtest_passed = False
+        self.watch = Stopwatch()
 
     def listen_to(self, result: Any) -> Any:
         for method, outcome in self.OUTCOMES:
@@ -258,9 +297,11 @@ class UnittestListener:
         error = detail[1] if isinstance(detail, tuple) else None
         if outcome == "started":
             now_running(test.id())
+            self.watch.start(test.id())
         elif outcome == "subtest" and error is None:
             self.subtest_passed = True
         elif outcome == "stopped":
+            self.watch.stop(test.id())
             # A case with a skipped subtest gets no result of its own.
             self.write(test, "passed" if self.subtest_passed else "skipped", None)
             self.written, self.subtest_passed = None, False
@@ -296,6 +337,7 @@ def watch_unittest(module: Any) -> None:
             result = run(runner, suite)
         finally:
             del runner._makeResult
+            listener.watch.end()
             leave()
         stopped = "was stopped before its last case" if result.shouldStop else ""
         listener.journal.end(exit=int(not result.wasSuccessful()), unfinished=stopped)
