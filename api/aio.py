@@ -14,7 +14,7 @@ from typing import cast
 from reverdict.api import driving
 from reverdict.engine import lifecycle
 from reverdict.engine.debate.options import DebateOptions
-from reverdict.engine.debate.planning import draft_debate
+from reverdict.engine.debate.questions import draft_debate
 from reverdict.engine.debate.reviews import ReviewOptions, draft_review
 from reverdict.engine.paths import PathName, Paths
 from reverdict.engine.planning import Draft

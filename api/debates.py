@@ -5,8 +5,8 @@ from typing import cast
 
 from reverdict.engine import lifecycle
 from reverdict.engine.debate.options import DebateOptions
-from reverdict.engine.debate.planning import draft_debate
 from reverdict.engine.debate.preview import preview_prompt
+from reverdict.engine.debate.questions import draft_debate
 from reverdict.engine.paths import PathName, Paths
 from reverdict.fsm.debate.answers import Role
 from reverdict.reports.debate.outcome import DebateOutcome

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from reverdict.engine import adoption, host_answers, lifecycle
 from reverdict.engine.adoption import Adoption as Adoption
 from reverdict.engine.debate.staleness import drift_since
@@ -31,6 +33,8 @@ class HandedIn(Record):
     label: str
     new: bool
     """False if the log already held this very result."""
+    false_citations: tuple[str, ...] = Field(default=(), exclude_if=lambda found: not found)
+    """Until the run goes on, the same answer can be saved again with these mended."""
 
 
 def resume(
@@ -59,7 +63,8 @@ def save(
     """Hand in a host's answer. Raises `InvalidAnswer`, at no cost to the agent, if it is unfit."""
     with lifecycle.own_run(Paths.find(repo, db), run) as (journal, paths, masks):
         new = host_answers.save(journal, paths, masks, label, answer)
-        return HandedIn(run=journal.run.id, label=label, new=new)
+        to_mend = tuple(host_answers.to_mend(journal.run, label))
+        return HandedIn(run=journal.run.id, label=label, new=new, false_citations=to_mend)
 
 
 def fall(

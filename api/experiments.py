@@ -66,7 +66,7 @@ def write_probes(
 
 
 def apply(run: str, thesis: str, *, repo: PathName = ".", db: PathName | None = None) -> PatchEntry:
-    """Put a writer's patch into the tree. Refuses if the tree has moved on since the run."""
+    """Put an agent's patch into the tree. Refuses if the tree has moved on since the run."""
     paths = Paths.find(repo, db)
     with paths.open_log() as log:
         parent = open_parent(paths, log, run)

@@ -18,6 +18,9 @@ from reverdict.reports.plain import printable
 _objective = click.option("--objective", default="", help="What the agents work toward.")
 _context = list_option("--context", "A,B", "Files or folders that every agent is shown.")
 _seal = list_option("--seal", "CMD", "A check whose executed cases are counted.")
+_after = click.option(
+    "--after", metavar="RUN", help="Show the critics that run's objections and rulings."
+)
 check_timeout_option = click.option(
     "--check-timeout", type=float, metavar="S", help="For each check.  [default: 900]"
 )
@@ -35,9 +38,9 @@ debate_options = options(
     list_option("--seal-file", "FILE", "Such checks, one on each line."),
     list_option("--gate", "CMD", "A check judged by exit code alone: it can fail, never confirm."),
     list_option("--seat", "SEAT", "A name, a kind or kind:model; ROLE=SEAT pins a role."),
-    number_option("--thesis", "Writers, 1 to 500.  [default: 2]"),
-    number_option("--critics", "Critics, 1 to 500.  [default: 2]"),
-    number_option("--seals", "Verifiers, 1 to 500.  [default: 2]"),
+    number_option("--thesis", "Writers, 1 to 500.  [default: 2; in a review with a model, none]"),
+    number_option("--critics", "Critics, 1 to 500.  [default: 2; in such a review, 1]"),
+    number_option("--seals", "Verifiers, 1 to 500.  [default: 2; in such a review, 1]"),
     number_option("--rounds", "1 to 3.  [default: 1]"),
     cap_options,
     number_option("--check-jobs", "Checks that run at once.  [default: 1]"),
@@ -51,6 +54,7 @@ debate_options = options(
 
 @click.command()
 @click.argument("question")
+@_after
 @cluster_option
 @debate_options
 def debate(cli: Terminal, question: str, cluster: str | None, **chosen: Any) -> None:
@@ -69,6 +73,7 @@ def debate(cli: Terminal, question: str, cluster: str | None, **chosen: Any) -> 
 
 @click.command()
 @click.option("--verdict-question", required=True, help="What the verdict answers.")
+@_after
 @debate_options
 def brief(cli: Terminal, verdict_question: str, **chosen: Any) -> None:
     """Plan a debate, and print the plan and its run id.

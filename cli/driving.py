@@ -92,7 +92,7 @@ run = click.Command(
     "run",
     params=resume.params,
     callback=resume.callback,
-    help="Start a planned run, or go on after a host's answers.\n\nThe same as `resume`.",
+    help="Start a planned run, or collect a host's answers and go on.\n\nThe same as `resume`.",
 )
 
 
@@ -105,12 +105,14 @@ def save(cli: Terminal, run: str, label: str, file: BinaryIO) -> None:
     """Hand in the answer of a host's agent.
 
     An invalid answer is refused with the reason, and can be handed in again. The same answer
-    twice is harmless; a different second one is refused.
+    twice is harmless. A different second one is refused, unless it only mends false citations.
     """
     from reverdict.api import driving
 
     done = driving.save(run, label, file.read(_MOST_ANSWER_FILE_BYTES), **cli.at)
     cli.answer(done, f"{label} {'is saved' if done.new else 'was saved already'}")
+    if false := one_line(", ".join(done.false_citations), most=1000):
+        note(f"False citations: {false}. To mend them, save the same answer again before `run`.")
 
 
 @click.command()

@@ -69,13 +69,13 @@ def _write(cli: Terminal, run: str, ids: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("run")
-@click.argument("thesis")
+@click.argument("thesis", metavar="LABEL")
 @in_log
 def apply(cli: Terminal, run: str, thesis: str) -> None:
-    """Put a writer's patch into the tree.
+    """Put a critic's or a writer's patch into the tree.
 
-    THESIS is its id, such as thesis-1. This refuses if the tree has moved on since RUN. It stages
-    and commits nothing. Read the result before you run it: a model wrote it.
+    LABEL is the agent's, such as critic-1. This refuses if the tree has moved on since RUN. It
+    stages and commits nothing. Read the result before you run it: a model wrote it.
     """
     from reverdict.api import experiments, reading
 

@@ -12,21 +12,24 @@ from reverdict.cli.main import reverdict
 from reverdict.fsm.catalog import EVENT_TYPES
 from reverdict.fsm.phases import CANCEL, Table
 from reverdict.fsm.rules import VERSIONS, latest
+from reverdict.fsm.rules.v1 import tables
 from reverdict.fsm.rules.v1.council import TABLES
+from reverdict.fsm.rules.v2 import reviewing
 from reverdict.reports.kinds import AnyOutcome
 
 DOCS = Path(__file__).parent
 REGION = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def diagram(table: Table, seal: Table | None = None) -> str:
+def diagram(table: Table, seal: Table | None = None, *, guards: bool = False) -> str:
     """Without the moves that every working phase has: `cancel`, and a council's `hold`."""
-    lines = [f"    {line}" for line in _moves(table, guards=seal is not None)]
+    guards = guards or seal is not None
+    lines = [f"    {line}" for line in _moves(table, guards=guards)]
     if seal:
         inner = ["[*] --> CHECKS", *_moves(seal, guards=True)]
         lines += ["    state SEAL {", *(f"        {line}" for line in inner), "    }"]
     return "\n".join(
-        ["```mermaid", "stateDiagram-v2", *["    direction LR"] * (not seal), *lines, "```"]
+        ["```mermaid", "stateDiagram-v2", *["    direction LR"] * (not guards), *lines, "```"]
     )
 
 
@@ -68,7 +71,8 @@ def commands() -> str:
 def generated() -> Iterator[tuple[Path, str]]:
     rules = VERSIONS[latest()].debate
     parts = {
-        "debate": diagram(rules.table(None), rules.stages),
+        "debate": diagram(tables.PHASES, rules.stages),
+        "review": diagram(reviewing.PHASES, guards=True),
         "events": events(),
         "commands": commands(),
     }

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import cast
 
+from reverdict.engine.host_answers import answer_path
 from reverdict.engine.inbox import Entry, Inbox
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.paths import Paths
@@ -53,6 +54,9 @@ class Caller:
 
     def reserve(self, agent: Assignment) -> str:
         """Within a transaction. Returns the prompt as it is stored, which is what is sent."""
+        run = self._journal.run
+        if run.seat_of(agent).is_host:  # what was written before the question is no answer to it
+            answer_path(self._paths, run, agent.label).unlink(missing_ok=True)
         prompt, blobs = self._protocol.prompt(agent), Blobs()
         event = CallReserved(
             label=agent.label,
@@ -86,6 +90,7 @@ class Caller:
             self._handed.add(agent.label)
             path = self._paths.prompts(self._journal.run.id) / f"{agent.label}.md"
             replace_file(path, self._journal.text(agent.reserved.prompt))
+            answer_path(self._paths, self._journal.run, agent.label).parent.mkdir(exist_ok=True)
 
     def _request(self, run: Run, agent: Assignment, prompt: str) -> Request:
         context = run.calls.contexts.get(agent.context_id or "")

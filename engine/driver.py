@@ -8,8 +8,10 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Coroutine, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from reverdict.engine import host_answers
 from reverdict.engine.caller import Caller, OpenSeat
 from reverdict.engine.council.protocol import CouncilProtocol
 from reverdict.engine.debate.protocol import DebateProtocol
@@ -62,12 +64,16 @@ class Driver:
         self._caller = Caller(journal, paths, self._inbox, masks, self._protocol, open_seat)
         self._tasks: dict[asyncio.Task[None], Job | Assignment] = {}
         self._has_host = any(seat.is_host for seat in journal.run.seats.values())
+        self._collect = partial(host_answers.collect, journal, paths, masks)
+        self._refused: list[str] = []
+        """Why the host's answers that were written could not be taken."""
         self._down: dict[str, str] = {}
         """The seats that were unavailable, and why. They are not asked again until a resume."""
 
     async def drive(self) -> None:
         try:
             self._caller.open()
+            self._refused = self._collect()
             self._reconcile()
             while await self._patient_turn():
                 while not (await self._inbox.wait(_GLANCE_S) or self._journal.is_behind):
@@ -185,7 +191,8 @@ class Driver:
         run = self._journal.run
         down = [f"seat {seat}: {detail}" for seat, detail in sorted(self._down.items())]
         if self._with_host():
-            detail = "; ".join([f"the host has prompts to answer in {run.phase}", *down])
+            due = f"the host has prompts to answer in {run.phase}"
+            detail = "; ".join([due, *self._refused, *down])
             return RunSuspended(waiting_for=WaitingFor.HOST, detail=detail)
         if awaited := awaited_approval(run) or awaited_budget(run):
             return awaited

@@ -1,15 +1,22 @@
 """What other processes add to a run, whether or not a driver is at work on it."""
 
+from pathlib import Path
+
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.paths import Paths
 from reverdict.engine.replies import Replies
+from reverdict.fsm.answers import MAX_ANSWER_BYTES
 from reverdict.fsm.calls import Assignment, CallStatus
-from reverdict.fsm.errors import InvalidAnswer, Refusal
-from reverdict.fsm.run import Run
+from reverdict.fsm.errors import DiskFull, InvalidAnswer, Refusal
+from reverdict.fsm.run import CANCELLED, Run
 from reverdict.fsm.seats import Fault, Receipt
+from reverdict.reports.outcome import answer_file
 from reverdict.seats.contract import Answered, Failed
 from reverdict.storage.journal import Journal
+from reverdict.workspace.reading import read_start
 from reverdict.workspace.text import decode
+
+MOST_FILE_BYTES = 4 * MAX_ANSWER_BYTES + 8  # even in UTF-32
 
 
 def save(journal: Journal, paths: Paths, masks: RunMasker, label: str, answer: str | bytes) -> bool:
@@ -27,6 +34,34 @@ def save(journal: Journal, paths: Paths, masks: RunMasker, label: str, answer: s
         raise InvalidAnswer(f"{label} was not saved: {error}") from None
     with journal.transaction():
         return bool(journal.record(entry.events[0], entry.blobs))
+
+
+def answer_path(paths: Paths, run: Run, label: str) -> Path:
+    return Path(answer_file(str(paths.prompts(run.id)), label))
+
+
+def collect(journal: Journal, paths: Paths, masks: RunMasker) -> list[str]:
+    """Saves each answer that stands where its prompt said to write it. Says why of any other."""
+    run, refused = journal.run, []
+    for agent in [] if run.phase == CANCELLED else list(run.calls.having(CallStatus.RESERVED)):
+        file = answer_path(paths, run, agent.label)
+        if run.seat_of(agent).is_host and file.is_file() and not file.is_symlink():
+            try:
+                save(journal, paths, masks, agent.label, read_start(file, MOST_FILE_BYTES))
+            except DiskFull:
+                raise
+            except (Refusal, OSError) as error:
+                refused.append(masks.masker.mask(str(error)))
+    return refused
+
+
+def to_mend(run: Run, label: str) -> list[str]:
+    """The false citations of an answer that can still be handed in again."""
+    agent = run.calls.find(label)
+    if not (agent and agent.answer and agent.recorded and run.may_mend(agent)):
+        return []
+    cited = zip(agent.answer.cited(), agent.recorded.citations, strict=True)
+    return [f"{evidence[:200]} ({found})" for (evidence, _), found in cited if found.is_false]
 
 
 def fall(journal: Journal, paths: Paths, masks: RunMasker, label: str, reason: str) -> bool:

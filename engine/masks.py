@@ -99,7 +99,7 @@ def begin(
     if parent and not _only_rules(plan):
         masks.require(parent.id, parts)
     needed = dict(parent.masked) if parent and _only_rules(plan) else masks.need(parts)
-    if not isinstance(plan, DebatePlan) or plan.has_agents:
+    if not isinstance(plan, DebatePlan) or plan.worst_case:
         for seat in plan.seats.values():
             masks.require_clean(seat)
     # What a run takes over must equal its parent's record, whatever has become a secret since.

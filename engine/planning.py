@@ -110,8 +110,8 @@ def attach(documents: Iterable[Document], blobs: Blobs) -> tuple[Attachment, ...
     )
 
 
-def snapshot_templates(protocol: str, blobs: Blobs) -> dict[str, Digest]:
-    return {name: blobs.put(text) for name, text in installed_templates(protocol).items()}
+def snapshot_templates(protocol: str, blobs: Blobs, *over: str) -> dict[str, Digest]:
+    return {name: blobs.put(text) for name, text in installed_templates(protocol, *over).items()}
 
 
 def estimate(calls: Iterable[tuple[SeatSpec, float, int]], prompt_chars: int) -> Estimate | None:

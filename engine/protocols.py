@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from reverdict.engine.host_answers import answer_path
 from reverdict.engine.masks import RunMasker
+from reverdict.engine.paths import Paths
 from reverdict.fsm.calls import Assignment
 from reverdict.fsm.run import Job
 from reverdict.fsm.seats import SeatSpec
@@ -16,10 +18,15 @@ from reverdict.workspace.view import View
 
 
 class Protocol(ABC):
-    def __init__(self, journal: Journal, masks: RunMasker) -> None:
+    def __init__(self, journal: Journal, paths: Paths, masks: RunMasker) -> None:
+        self._paths = paths
         self._masks = masks
         self._journal = journal
-        self._renderer = Renderer(journal.run.plan.templates, lru_cache(1024)(journal.text))
+        self._renderer = Renderer(
+            journal.run.plan.templates,
+            lru_cache(1024)(journal.text),
+            lambda label: str(answer_path(paths, journal.run, label)),
+        )
 
     @abstractmethod
     def prompt(self, agent: Assignment) -> Prompt: ...

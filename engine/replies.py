@@ -4,24 +4,21 @@ The raw text is kept whether or not it was valid. It is masked before it is read
 that what is validated is what is stored.
 """
 
-from functools import cached_property
 from typing import assert_never
 
 from reverdict.engine.inbox import Entry
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.paths import Paths
+from reverdict.engine.sources import Sources
 from reverdict.fsm.answers import MAX_ANSWER_BYTES
 from reverdict.fsm.calls import Assignment
-from reverdict.fsm.debate.plan import DebatePlan
 from reverdict.fsm.errors import InvalidAnswer
 from reverdict.fsm.events import AnswerRecorded, AttemptFailed, CallReleased
 from reverdict.fsm.plan import Plan
-from reverdict.fsm.project import Citation
 from reverdict.fsm.run import Run
 from reverdict.fsm.seats import Fault
 from reverdict.seats.contract import Answered, Failed, Reply, Unavailable
 from reverdict.storage.journal import Blobs
-from reverdict.workspace.citations import check_citation
 from reverdict.workspace.view import View
 
 _DETAIL_CHARS = 2000
@@ -31,7 +28,7 @@ class Replies:
     def __init__(self, paths: Paths, plan: Plan, masks: RunMasker) -> None:
         self.view = View(paths.root, skip=masks.real(plan.skip))
         self._masker = masks.masker
-        self._plan = plan
+        self._sources = Sources(self.view, masks.real(plan), masks.masker)
 
     def entry(self, run: Run, agent: Assignment, reply: Reply) -> Entry:
         match reply:
@@ -60,7 +57,7 @@ class Replies:
         event = AnswerRecorded(
             label=agent.label,
             answer=answer.model_dump(mode="json"),
-            citations=tuple(self._look_up(*cited) for cited in answer.cited()),
+            citations=tuple(self._sources.look_up(*cited) for cited in answer.cited()),
             raw=blobs.put(text),
             receipt=reply.receipt,
             context=blobs.put(reply.context) if reply.context else None,
@@ -81,15 +78,3 @@ class Replies:
             context=blobs.put(reply.context) if reply.context else None,
         )
         return Entry([event], blobs)
-
-    def _look_up(self, evidence: str, quote: str) -> Citation:
-        command = self._commands.get(evidence.strip().partition(":")[0])
-        if command is None or not quote.strip():
-            return check_citation(self.view, *map(self._masker.unmask, (evidence, quote)))
-        found = "".join(quote.split()) in "".join(command.split())
-        return Citation.FOUND if found else Citation.WRONG_QUOTE
-
-    @cached_property
-    def _commands(self) -> dict[str, str]:
-        checks = self._plan.checks if isinstance(self._plan, DebatePlan) else ()
-        return {check.id: check.command for check in checks}

@@ -23,6 +23,7 @@ from reverdict.fsm.events import (
     AttemptFailed,
     CallReleased,
     CallReserved,
+    CitationsMended,
 )
 from reverdict.fsm.record import Digest
 from reverdict.fsm.seats import Receipt
@@ -131,6 +132,12 @@ class Calls:
             seq=seq,
         )
         return self._put(agent, receipt=event.receipt, context=event.context)
+
+    def mend(self, event: CitationsMended, answer: Answer) -> "Calls":
+        agent = self.expect(event.label, CallStatus.ANSWERED)
+        recorded = agent.recorded and agent.recorded.but(**dict(event))
+        mended = replace(agent, recorded=recorded, answer=answer)
+        return replace(self, current={**self.current, agent.label: mended})
 
     def fail(self, event: AttemptFailed) -> "Calls":
         agent = self.expect(event.label, CallStatus.RESERVED)

@@ -14,7 +14,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from reverdict.fsm.calls import Assignment, Calls, CallStatus
+from reverdict.fsm.answers import Answer
+from reverdict.fsm.calls import Assignment, CallStatus
 from reverdict.fsm.errors import BrokenLog, InvalidAnswer, Refusal
 from reverdict.fsm.events import (
     AgentFell,
@@ -24,6 +25,7 @@ from reverdict.fsm.events import (
     CallDelayed,
     CallReleased,
     CallReserved,
+    CitationsMended,
     Event,
     LimitsChanged,
     PhaseChanged,
@@ -60,6 +62,8 @@ def decide(run: Run, given: Input) -> Sequence[Event]:
             return [step] if step else []
         case Cancel() if run.phase == CANCELLED:
             return []
+        case AnswerRecorded() if _mends(run, given):
+            return [CitationsMended(**{n: getattr(given, n) for n in CitationsMended.model_fields})]
         case AnswerRecorded() | AttemptFailed() if _is_repeat(run, given):
             return []
         case _ if run.phase in (FINISHED, CANCELLED):
@@ -115,7 +119,13 @@ def evolve(run: RunT, event: Event) -> RunT:
     match event:
         # A host or a person can add these to a waiting run, which then still waits for a driver.
         case AnswerRecorded():
-            return replace(run, seq=seq, calls=_record(run, event, seq))
+            answer = _read(run, run.calls.expect(event.label, CallStatus.RESERVED), event)
+            return replace(run, seq=seq, calls=run.calls.record(event, answer, seq))
+        case CitationsMended() if not _mends(run, event):
+            raise BrokenLog("it changes more than the citations of an unread answer")
+        case CitationsMended():
+            answer = _read(run, run.calls.current[event.label], event)
+            return replace(run, seq=seq, calls=run.calls.mend(event, answer))
         case AttemptFailed():
             return replace(run, seq=seq, calls=run.calls.fail(event))
         case AgentFell():
@@ -214,8 +224,7 @@ def _check_step(run: Run, step: Step) -> None:
         raise BrokenLog(f"it records {step.as_json()}, but the rules give {expected}")
 
 
-def _record(run: Run, event: AnswerRecorded, seq: int) -> Calls:
-    agent = run.calls.expect(event.label, CallStatus.RESERVED)
+def _read(run: Run, agent: Assignment, event: AnswerRecorded | CitationsMended) -> Answer:
     try:
         answer = run.rules.answer_type(run, agent).model_validate(event.answer)
         answer.check_ids(agent.assigned)
@@ -225,7 +234,21 @@ def _record(run: Run, event: AnswerRecorded, seq: int) -> Calls:
         raise BrokenLog(f"the answer is invalid: {error}") from None
     if len(answer.cited()) != len(event.citations):
         raise BrokenLog("not every citation of the answer was looked up")
-    return run.calls.record(event, answer, seq)
+    return answer
+
+
+def _mends(run: Run, event: AnswerRecorded | CitationsMended) -> bool:
+    agent = run.calls.find(event.label)
+    if not (agent and agent.recorded and run.may_mend(agent)):
+        return False
+    old, new = agent.recorded.answer, event.answer
+    return old != new and _uncited(old) == _uncited(new)
+
+
+def _uncited(said: object) -> object:
+    if isinstance(said, dict):
+        return {k: _uncited(v) for k, v in said.items() if k not in ("evidence", "quote")}
+    return [*map(_uncited, said)] if isinstance(said, list) else said
 
 
 def _is_repeat(run: Run, result: AnswerRecorded | AttemptFailed) -> bool:

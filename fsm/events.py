@@ -68,6 +68,19 @@ class AnswerRecorded(Event):
         return (self.raw, self.context)
 
 
+class CitationsMended(Event):
+    """A host handed in the same answer with other citations, before anyone had read it."""
+
+    TYPE = "citations_mended"
+    label: str
+    answer: dict[str, Any]
+    citations: tuple[Citation, ...]
+    raw: Digest
+
+    def blobs(self) -> Iterable[Digest | None]:
+        return (self.raw,)
+
+
 class AttemptFailed(Event):
     """A charged call gave no usable answer."""
 

@@ -39,6 +39,10 @@ class Citation(StrEnum):
     NO_SUCH_FILE = "no_such_file"
     WRONG_QUOTE = "wrong_quote"
 
+    @property
+    def is_false(self) -> bool:
+        return self not in (Citation.FOUND, Citation.MISSING)
+
 
 class Drift(Record):
     """How the tree differs from the last look at it. Long lists are cut short."""

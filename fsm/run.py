@@ -58,6 +58,7 @@ class Rules(Generic[RunT]):
     jobs: Callable[[RunT], Sequence[Job]] = lambda _: ()
     """Those that should be running now."""
     needs_approval: Callable[[RunT], bool] = lambda _: False
+    mends_citations: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +130,12 @@ class Run:
         answer = read_answer(self.rules.answer_type(self, agent), text)
         answer.check_ids(agent.assigned)
         return answer
+
+    def may_mend(self, agent: Assignment) -> bool:
+        """Whether it has a false citation, in an answer that nobody has read yet."""
+        is_unread = agent.label in self.calls.current and self.seat_of(agent).is_host
+        found = agent.recorded.citations if agent.recorded else ()
+        return self.rules.mends_citations and is_unread and any(each.is_false for each in found)
 
     def jobs(self) -> Sequence[Job]:
         return self.rules.jobs(self)

@@ -4,7 +4,7 @@ No prompt names a seat or a model. Writers see no other thesis, and critics only
 An objection that needs a ruling is shown whole or, on the board of earlier ones, only counted.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, assert_never
 
@@ -15,10 +15,11 @@ from reverdict.fsm.debate.measurements import Measurement
 from reverdict.fsm.debate.phases import Phase
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.project import Citation
-from reverdict.fsm.record import to_json
+from reverdict.prompts.findings import in_words
 from reverdict.prompts.rendering import Prompt, ReadBlob, Renderer
+from reverdict.prompts.review import shown_change
 from reverdict.prompts.trimming import Trimmer
-from reverdict.reports.messages.probes import probe_detail
+from reverdict.reports.messages.probes import on_the_base, probe_detail
 
 _THESES_FOR_VERIFIER = 8
 _OTHER_THESES = 2
@@ -30,24 +31,38 @@ _EARLIER_POINTS = 100
 class DebatePrompts:
     """For one run. What a group is shown alike is worked out once, so large groups are cheap."""
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self._shared: dict[tuple[str, bool], tuple[dict[str, Any], Trimmer]] = {}
+    def __init__(self, renderer: Renderer, text_at: Callable[[str], str] = lambda _: "") -> None:
+        """`text_at` gives what stands at a cited place."""
+        self._renderer, self._text_at = renderer, text_at
+        self._shared: dict[tuple[str, bool, str], tuple[dict[str, Any], Trimmer]] = {}
 
     def prompt(self, run: Debate, agent: Assignment) -> Prompt:
-        group = (agent.phase, run.seat_of(agent).is_host)
+        # In a review, each agent has its own share of the change.
+        group = (agent.phase, run.seat_of(agent).is_host, agent.label if run.plan.dossier else "")
         if group not in self._shared:
             self._shared[group] = self._for_group(run, agent, trimmer := Trimmer()), trimmer
         shared, trimmed_for_all = self._shared[group]
         own = _for_role(run, agent, self._renderer.read, trimmer := Trimmer())
-        text = self._renderer.render(run, agent, **shared, **own)
+        if agent.role == Role.VERIFIER:
+            own["cited"] = self._cited(run, agent, trimmer)
+        is_returned = agent.role == Role.CRITIC and agent.assigned["objections"]
+        template = "closer" if run.plan.asks_closer else "returned" if is_returned else ""
+        text = self._renderer.render(run, agent, template, **shared, **own)
         return Prompt(text, (*trimmed_for_all.trimmed, *trimmer.trimmed))
+
+    def _cited(self, run: Debate, agent: Assignment, trimmer: Trimmer) -> dict[str, str]:
+        ids = agent.assigned["objections"]
+        texts = {f"what {i} cites": self._text_at(run.objections[i].attack.evidence) for i in ids}
+        return dict(
+            zip(ids, trimmer.share(texts, run.plan.section_chars // 2).values(), strict=True)
+        )
 
     def _for_group(self, run: Debate, agent: Assignment, trimmer: Trimmer) -> dict[str, Any]:
         """Nothing here changes between a phase's first call and its last."""
         plan, read = run.plan, self._renderer.read
         commands = {check.id: check.command for check in plan.checks}
         commands = trimmer.share(commands, plan.section_chars // 4)
+        dossier = plan.dossier if plan.has_agents else None
         brief = self._renderer.brief(
             run,
             agent,
@@ -57,12 +72,17 @@ class DebatePrompts:
             exclude=plan.exclude,
             guidelines=[(file, read(file.text)) for file in plan.guidelines],
             checks=[(check, commands[check.id]) for check in plan.checks],
-            **_change(run, read, trimmer),
+            **(
+                shown_change(run, dossier, agent, read, trimmer)
+                if dossier
+                else _change(run, read, trimmer)
+            ),
         )
         values = {"brief": brief, "runs_probes": plan.sandbox != "off"}
         if agent.role in (Role.CRITIC, Role.VERIFIER):
             values["earlier"] = _earlier(run, trimmer)
-        return values | _findings(run, trimmer) if agent.role == Role.VERIFIER else values
+        is_weighing = agent.role == Role.VERIFIER and not dossier
+        return values | _findings(run, trimmer) if is_weighing else values
 
 
 def _findings(run: Debate, trimmer: Trimmer) -> dict[str, Any]:
@@ -91,10 +111,7 @@ def _change(run: Debate, read: ReadBlob, trimmer: Trimmer) -> dict[str, Any]:
 
 
 def _controls(run: Debate) -> dict[str, str]:
-    return {
-        each.result.id: to_json(each.result.finding.model_dump(mode="json", exclude_defaults=True))
-        for each in run.controls.values()
-    }
+    return {each.result.id: in_words(each.result.finding) for each in run.controls.values()}
 
 
 def _for_role(run: Debate, agent: Assignment, read: ReadBlob, trimmer: Trimmer) -> dict[str, Any]:
@@ -103,9 +120,13 @@ def _for_role(run: Debate, agent: Assignment, read: ReadBlob, trimmer: Trimmer) 
     match role := Role(agent.role):
         case Role.WRITER:
             return {}
+        case Role.CRITIC if mine:
+            probes = {o.id: _probe_text(o, read, trimmer)[1] for o in mine}
+            return {"returned": [(each.attack, probes[each.id]) for each in mine]}
         case Role.CRITIC:
+            is_claim = run.plan.sizes.thesis == 0  # which the brief has already
             return {
-                "theses": _theses(run, agent.assigned["theses"], trimmer, room),
+                "theses": {} if is_claim else _theses(run, agent.assigned["theses"], trimmer, room),
                 "second_round": agent.phase == Phase.ANTITHESIS_2,
                 **_board(run, agent, trimmer),
             }
@@ -174,15 +195,20 @@ def _probe_text(objection: Objection, read: ReadBlob, trimmer: Trimmer) -> tuple
     result = objection.retry or first
     if not (probe and first and result):
         return "not_run", "(nothing)"
-    found = result.status + ", and pre-existing: it fails on the base too" * first.is_preexisting
+    found = result.status + (f", and {base}" if (base := on_the_base(first)) else "")
     found += " (it was reproduced on an earlier version)" * (objection.retry is not None)
     parts = [probe_detail(result)]
+    files = "\n".join(f"--- {file.path}\n{file.content}" for file in probe.files)
+    if result.invalid:
+        parts.append(trimmer.cut(f"the probe of {objection.id}", files, PROBE_OUTPUT_CHARS))
     if result.runs:
         output = trimmer.cut(
             f"the probe of {objection.id}", read(result.runs[0].output), PROBE_OUTPUT_CHARS
         )
-        parts += [f"--- {file.path}\n{file.content}" for file in probe.files]
-        parts.append(f"--- $ {probe.command}\n{output}")
+        parts += [files, f"--- $ {probe.command}\n{output}"]
+    if result.base and not result.regressed:
+        said = "; ".join(f"{case.test}: {case.message}" for case in result.base.failed[:5])
+        parts.append(f"--- on the base: {said or result.base.result.detail}")
     return found, "\n".join(parts)
 
 

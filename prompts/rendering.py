@@ -34,12 +34,12 @@ class Schema(NamedTuple):
     text: str
 
 
-def installed_templates(protocol: str) -> dict[str, str]:
-    """Today's templates for one protocol. Only planning reads them; a run keeps its own copy."""
+def installed_templates(*protocols: str) -> dict[str, str]:
+    """Today's, a later folder's before an earlier's. A run keeps its own copy from planning."""
     top = files("reverdict.prompts") / "templates"
     return {
         entry.name: entry.read_text("utf-8")
-        for folder in (top, top / protocol)
+        for folder in (top, *(top / protocol for protocol in protocols))
         for entry in sorted(folder.iterdir(), key=lambda entry: entry.name)
         if entry.name.endswith(".md")
     }
@@ -71,7 +71,13 @@ def _environment(templates: tuple[tuple[str, str], ...]) -> Environment:
 
 
 class Renderer:
-    def __init__(self, templates: Mapping[str, Digest], read: ReadBlob) -> None:
+    def __init__(
+        self,
+        templates: Mapping[str, Digest],
+        read: ReadBlob,
+        answer_file: Callable[[str], str | None] = lambda _: None,
+    ) -> None:
+        self._answer_file = answer_file
         self.read = read
         self._environment = _environment(tuple((n, read(blob)) for n, blob in templates.items()))
         self._kinds_of_id: dict[str, list[str]] = {}
@@ -88,9 +94,10 @@ class Renderer:
             self._schemas[key] = Schema(value, to_json(value))
         return self._schemas[key]
 
-    def render(self, run: Run, agent: Assignment, **values: Any) -> str:
-        """The template that is named after the assignment's role."""
-        text = self._environment.get_template(f"{agent.role}.md").render(
+    def render(self, run: Run, agent: Assignment, template: str = "", **values: Any) -> str:
+        """By default, the template that is named after the assignment's role."""
+        text = self._environment.get_template(f"{template or agent.role}.md").render(
+            answer_file=self._answer_file(agent.label) if run.seat_of(agent).is_host else None,
             label=agent.label,
             language=run.plan.language,
             schema=self.schema(run, agent).text,

@@ -1,6 +1,6 @@
 """Keeps a prompt bounded at any group size, and remembers what it had to cut."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 
 class Trimmer:
@@ -17,6 +17,18 @@ class Trimmer:
         self.note(name)
         head, tail = most - most // 3, most // 3
         return f"{text[:head]}\n[{len(text) - most} characters cut]\n{text[len(text) - tail :]}"
+
+    def first(self, name: str, entries: Iterable[str], room: int) -> str:
+        """Those that fit, each whole, and a count of the rest."""
+        kept, left_out = [], 0
+        for entry in entries:
+            if len(entry) > room:
+                left_out += 1
+                self.note(name)
+            else:
+                kept.append(entry)
+                room -= len(entry) + 1
+        return "\n".join(kept) + f"\n[{left_out} more did not fit]" * bool(left_out)
 
     def share(self, texts: Mapping[str, str], room: int) -> dict[str, str]:
         """What short texts leave of the room goes evenly to the long ones."""

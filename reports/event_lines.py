@@ -22,6 +22,7 @@ _NEWS = (
     events.AgentFell,
     events.SeatChanged,
     debate.StandInsCalled,
+    debate.ProbesReturned,
     debate.CheckStarted,
     debate.CheckMeasured,
     debate.ControlStarted,
@@ -70,6 +71,10 @@ def describe(event: Event, run: Run) -> str:
             return event.plan.question
         case debate.StandInsCalled():
             return f"stand-ins take over from {', '.join(event.fallen)}"
+        case debate.ProbesReturned():
+            return f"probes that did not load go back to {', '.join(event.critics)}"
+        case events.CitationsMended():
+            return f"{event.label} mended its citations"
         case debate.CheckStarted():
             return f"{event.check} is running"
         case debate.CheckMeasured():

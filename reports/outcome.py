@@ -33,6 +33,11 @@ def spent(tokens: int, cost_usd: float) -> list[str]:
     return [*parts, f"${cost_usd:.4f}"] if cost_usd else parts
 
 
+def answer_file(prompts: str, label: str) -> str:
+    """Beside the folder of a run's prompts."""
+    return f"{prompts.removesuffix('prompts')}answers/{label}.json"
+
+
 def _absent(value: object) -> bool:
     return value is None
 
@@ -42,6 +47,8 @@ class PendingCall(Record):
     phase: str
     role: str
     prompt_file: str
+    answer_file: str
+    """`run` collects the answer from here."""
     answer_schema: dict[str, Any] = Field(serialization_alias="schema")
     assigned: dict[str, tuple[str, ...]]
     model: str | None
@@ -151,6 +158,7 @@ def _pending(run: Run, prompts: str) -> list[PendingCall]:
             PendingCall,
             agent,
             prompt_file=f"{prompts}/{agent.label}.md",
+            answer_file=answer_file(prompts, agent.label),
             answer_schema=run.schema(agent),
             assigned=dict(agent.assigned),
             model=run.seat_of(agent).model,

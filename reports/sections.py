@@ -20,8 +20,9 @@ def add_unfinished(page: Page, outcome: Outcome, where: str) -> None:
         page.heading("Give each prompt to an agent of its own")
         for call in outcome.pending:
             page.add(call.prompt_file, tag=call.label)
-        page.heading("Next")
-        page.add(f"reverdict save {run} --label LABEL --file ANSWER   (for each answer)")
+            page.fact("answer:", call.answer_file, indent=4)
+        page.heading("Next, once each answer is in its file")
+        page.add(f"reverdict save {run} --label LABEL --file ANSWER   (for one that is elsewhere)")
         page.add(f"reverdict fall {run} --label LABEL --reason WHY    (for an agent that failed)")
         page.add(f"reverdict run {run}")
     elif outcome.waiting_for in (WaitingFor.START, WaitingFor.HOST):

@@ -2,9 +2,10 @@
 
 import io
 import logging
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, time
 
 from reverdict.fsm.errors import Refusal
@@ -82,10 +83,24 @@ def _sheets(content: bytes) -> Iterator[str]:
         yield f"## {sheets[0].title}"
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-        for row, written in zip(*(sheet.values for sheet in sheets), strict=True):
+        rows = zip(*(sheet.values for sheet in sheets), strict=True)
+        for number, (row, written) in enumerate(rows, start=1):
             cells = [_cell(b if a is None else a) for a, b in zip(row, written, strict=True)]
             if any(cells):
-                yield f"| {' | '.join(cells)} |"
+                yield f"row {number}: | {' | '.join(cells)} |"
+
+
+def cells_in(lines: Sequence[str], sheet: str, cells: str) -> dict[int, list[str]]:
+    """In a workbook's text: the cells such as `D8` or `B2:D8`, by the index of their line."""
+    corners = re.findall(r"([A-Z]+)(\d+)", cells.upper().replace("$", ""))
+    columns = [sum((ord(c) - 64) * 26**n for n, c in enumerate(name[::-1])) for name, _ in corners]
+    rows, found, title = [int(row) for _, row in corners], {}, None
+    for index, line in enumerate(lines if corners else ()):
+        title = line[3:].casefold() if line.startswith("## ") else title
+        row = re.fullmatch(r"row (\d+): \|(.*)\|", line)
+        if row and title == sheet.casefold() and min(rows) <= int(row[1]) <= max(rows):
+            found[index] = re.split(r"(?<!\\)\|", row[2])[min(columns) - 1 : max(columns)]
+    return found
 
 
 def _cell(value: object) -> str:

@@ -3,8 +3,6 @@
 from typing import cast
 
 from reverdict.engine.council.approval import staleness
-from reverdict.engine.masks import RunMasker
-from reverdict.engine.paths import Paths
 from reverdict.engine.protocols import Protocol
 from reverdict.fsm.calls import Assignment
 from reverdict.fsm.council.events import ApprovalVoided
@@ -15,15 +13,10 @@ from reverdict.prompts.council import council_prompt
 from reverdict.prompts.rendering import Prompt
 from reverdict.seats.contract import Seat
 from reverdict.seats.kinds import open_seat
-from reverdict.storage.journal import Journal
 from reverdict.workspace.view import View
 
 
 class CouncilProtocol(Protocol):
-    def __init__(self, journal: Journal, paths: Paths, masks: RunMasker) -> None:
-        super().__init__(journal, masks)
-        self._paths = paths
-
     @property
     def _council(self) -> Council:
         return cast(Council, self._journal.run)

@@ -1,4 +1,4 @@
-"""Plans a run that builds on a finished one: a ruling, a recheck, or a new review after it.
+"""Plans a run that builds on a finished one: a ruling, a recheck, or a new debate after it.
 
 Only a run of this user's own can be built on, as its plan names commands and holds rulings. Every
 refusal comes before anything is written. A ruling measures nothing, so it keeps its parent's
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from reverdict.engine import planning
 from reverdict.engine.debate import rulings
-from reverdict.engine.debate.planning import numbered, require_sandbox
+from reverdict.engine.debate.planning import numbered, require_able_seats, require_sandbox
 from reverdict.engine.debate.rulings import KnownRulings
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.origin import paths_for
@@ -20,6 +20,7 @@ from reverdict.engine.paths import PathName, Paths
 from reverdict.engine.planning import Draft
 from reverdict.fsm import rules
 from reverdict.fsm.checks import Check
+from reverdict.fsm.debate.answers import ANSWERS, schemas_of
 from reverdict.fsm.debate.carried import How
 from reverdict.fsm.debate.plan import DebatePlan
 from reverdict.fsm.debate.state import Debate
@@ -34,6 +35,7 @@ from reverdict.seats.config import load_config
 from reverdict.storage.history import latest
 from reverdict.storage.journal import Blobs
 from reverdict.storage.log import Log
+from reverdict.workspace.context import read_documents
 from reverdict.workspace.tree import Manifest, head_commit, scan
 
 
@@ -66,7 +68,9 @@ def draft_ruling(paths: Paths, name: str, given: rulings.Given) -> tuple[Paths, 
     return parent.paths, planning.draft(_continued(parent, "rule", known), Blobs())
 
 
-def draft_recheck(paths: Paths, name: str, *, refactor: bool = False) -> tuple[Paths, Draft]:
+def draft_recheck(
+    paths: Paths, name: str, *, refactor: bool = False, ask: bool = False
+) -> tuple[Paths, Draft]:
     with paths.open_log() as log, log.reading():
         parent = open_parent(paths, log, name)
         known = _rulings_for(parent, log)
@@ -79,6 +83,7 @@ def draft_recheck(paths: Paths, name: str, *, refactor: bool = False) -> tuple[P
     skip = tuple(dict.fromkeys((*old.skip, *paths.own_files())))
     tree = scan(paths.root, skip=skip, also=[file.path for file in old.context])
     plan = _continued(parent, "recheck", known, rules.latest()).but(
+        closes=False,
         checks=old.checks,
         context=old.context,
         worker_setup=old.worker_setup,
@@ -91,13 +96,30 @@ def draft_recheck(paths: Paths, name: str, *, refactor: bool = False) -> tuple[P
     if old.review:
         review = old.review.but(refactor=old.review.refactor or refactor)
         plan = _with_todays_change(plan, review, tree, blobs)
-    return paths, planning.draft(plan, blobs)
+    return paths, planning.draft(_with_closer(plan, blobs) if ask else plan, blobs)
+
+
+def _with_closer(plan: DebatePlan, blobs: Blobs) -> DebatePlan:
+    """It is shown the documents as they are today."""
+    if not plan.has_model(plan.pools.verifier):
+        raise Refusal("--ask needs a model, and that run had none as a verifier; use --after")
+    require_able_seats(plan)
+    view = planning.MaskedView(Path(plan.root), plan.skip, plan.key_names)
+    shown = [file.path for file in plan.context if not file.withheld]
+    read = read_documents(view, shown, most_chars=planning.CONTEXT_CHARS)
+    today = {file.path: file for file in planning.attach(read, blobs)}
+    return plan.but(
+        closes=True,
+        context=tuple(today.get(file.path, file) for file in plan.context),
+        templates=planning.snapshot_templates("debate", blobs),
+        schemas=schemas_of(ANSWERS),
+    )
 
 
 def build_on(
     paths: Paths, plan: DebatePlan, after: str | None, file: PathName | None
 ) -> DebatePlan:
-    """A new review's plan, with the rulings that it is to honour and the run that it follows."""
+    """A new plan, with the rulings that it is to honour and the run that it follows."""
     known = KnownRulings()
     if after is not None:
         with paths.open_log() as log, log.reading():

@@ -30,6 +30,8 @@ class DebateOptions:
     sandbox: SandboxMode = "auto"
     overrides: Sequence[str] = ()
     """`--set`, each as `key=value`."""
+    after: str | None = None
+    """The run whose objections and rulings the critics are shown."""
 
     def __post_init__(self) -> None:
         # A lone string is a sequence too, and would be read letter by letter.

@@ -1,7 +1,6 @@
 """From a question and options to a plan. Every refusal comes before anything is written."""
 
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -10,11 +9,10 @@ from pathspec import GitIgnoreSpec
 from reverdict.engine import planning
 from reverdict.engine.debate.options import DebateOptions
 from reverdict.engine.paths import PathName, Paths
-from reverdict.engine.planning import Draft, checked_text, in_range
+from reverdict.engine.planning import checked_text, in_range
 from reverdict.fsm import rules
-from reverdict.fsm.answers import schema_of
 from reverdict.fsm.checks import Check
-from reverdict.fsm.debate.answers import ANSWERS
+from reverdict.fsm.debate.answers import ANSWERS, schemas_of
 from reverdict.fsm.debate.phases import CRITIC_PHASES, Phase, route
 from reverdict.fsm.debate.plan import (
     MAX_GROUP,
@@ -26,7 +24,7 @@ from reverdict.fsm.debate.plan import (
     Sizes,
 )
 from reverdict.fsm.errors import Refusal
-from reverdict.fsm.plan import Estimate, Limits
+from reverdict.fsm.plan import Limits
 from reverdict.fsm.project import Profile
 from reverdict.fsm.seats import SeatSpec
 from reverdict.seats.config import Config, load_config, resolve_seat
@@ -34,8 +32,7 @@ from reverdict.seats.kinds import preflight, vendor
 from reverdict.seats.providers import AGENT_CLIS
 from reverdict.storage.journal import Blobs
 from reverdict.workspace.context import read_documents
-from reverdict.workspace.profile import resolve_profile
-from reverdict.workspace.settings import Settings, load_settings
+from reverdict.workspace.settings import Settings
 from reverdict.workspace.text import decode
 from reverdict.workspace.tree import head_commit, scan
 from reverdict.workspace.view import View
@@ -49,21 +46,6 @@ _TEMPLATE_CHARS = 6_000
 T = TypeVar("T")
 
 
-def draft_debate(paths: Paths, question: str, options: DebateOptions) -> Draft:
-    blobs, settings = Blobs(), load_settings(paths.root)
-    profile = resolve_profile(paths.root, settings, options.overrides).profile
-    checks, checks_from = choose_checks(options, settings, profile)
-    plan = plan_debate(paths, question, options, settings, profile, checks, blobs)
-    plan = plan.but(checks_from=checks_from)
-    if checks_from == "profile" and all(plan.seats[s].is_rules for s in plan.pools.verifier):
-        raise Refusal(
-            "with no model seated, nothing can tell whether the project's tests bear on this "
-            f"question; if they do, add --seal {shlex.quote(checks[0].command)}"
-        )
-    require_able_seats(plan)
-    return planning.draft(plan, blobs)
-
-
 def plan_debate(
     paths: Paths,
     question: str,
@@ -72,12 +54,15 @@ def plan_debate(
     profile: Profile,
     checks: Sequence[Check],
     blobs: Blobs,
+    with_a_model: Sizes | None = None,
 ) -> DebatePlan:
+    """`with_a_model` takes the place of the default sizes, if any seat has one."""
     question = checked_text("the question", question)
     require_sandbox(options.sandbox)
     config = load_config()
     seats, pools = _seating(config, options.seat)
-    sizes = _sizes(options, settings)
+    has_model = not all(seat.is_rules for seat in seats.values())
+    sizes = _sizes(options, settings, (has_model and with_a_model) or Sizes())
     limits = Limits(
         max_calls=_first(options.max_calls, settings.max_calls, 15),
         max_cost_usd=options.max_cost,
@@ -93,9 +78,8 @@ def plan_debate(
     view = planning.MaskedView(paths.root, skip, config.key_names)
     context = read_documents(view, options.context, most_chars=planning.CONTEXT_CHARS)
     guidelines = read_documents(view, settings.guidelines, most_chars=_GUIDELINE_CHARS)
-    quoted = sum(len(document.text) for document in (*context, *guidelines)) + len(question)
     tree = scan(paths.root, skip=skip, also=[document.path for document in context])
-    return DebatePlan(
+    plan = DebatePlan(
         protocol=rules.latest(),
         tool_version=planning.tool_version(),
         origin="",
@@ -113,7 +97,6 @@ def plan_debate(
         key_names=tuple(sorted(config.key_names)),
         sizes=sizes,
         limits=limits,
-        estimate=_estimate(sizes, pools, seats, _TEMPLATE_CHARS + quoted),
         checks=tuple(checks),
         check_timeout_s=check_timeout_s,
         check_jobs=in_range("--check-jobs", check_jobs, MAX_CHECKS),
@@ -121,11 +104,12 @@ def plan_debate(
         sandbox=options.sandbox,
         profile=profile,
         templates=planning.snapshot_templates("debate", blobs),
-        schemas={str(role): schema_of(answer) for role, answer in ANSWERS.items()},
+        schemas=schemas_of(ANSWERS),
         skip=skip,
         tree=blobs.put(tree.to_bytes()),
         commit=head_commit(paths.root),
     )
+    return estimated(plan, blobs)
 
 
 def require_able_seats(plan: DebatePlan) -> None:
@@ -149,15 +133,13 @@ def _first(flag: T | None, setting: T | None, default: T) -> T:
     return flag if flag is not None else setting if setting is not None else default
 
 
-def _sizes(options: DebateOptions, settings: Settings) -> Sizes:
+def _sizes(options: DebateOptions, settings: Settings, defaults: Sizes) -> Sizes:
     chosen = {
-        name: in_range(
-            f"--{name}",
-            _first(getattr(options, name), getattr(settings, name), default),
-            MAX_ROUNDS if name == "rounds" else MAX_GROUP,
-        )
-        for name, default in Sizes()
+        name: _first(getattr(options, name), getattr(settings, name), n) for name, n in defaults
     }
+    for name, default in defaults:
+        if chosen[name] != default:
+            in_range(f"--{name}", chosen[name], MAX_ROUNDS if name == "rounds" else MAX_GROUP)
     return Sizes(**chosen)
 
 
@@ -237,9 +219,16 @@ def _outline(view: View, exclude: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _estimate(
-    sizes: Sizes, pools: Pools, seats: Mapping[str, SeatSpec], prompt_chars: int
-) -> Estimate | None:
+def estimated(plan: DebatePlan, blobs: Blobs) -> DebatePlan:
+    sizes, pools, seats = plan.sizes, plan.pools, plan.seats
+    chars = _TEMPLATE_CHARS + len(plan.question) + len(plan.objective)
+    chars += sum(len(blobs[file.text]) for file in (*plan.context, *plan.guidelines))
+    if dossier := plan.dossier:
+        read = sum(
+            len(blobs[each.diff]) + len(blobs[each.callers]) for each in dossier.shares.values()
+        )
+        chars += read // len(dossier.shares) + len(blobs[dossier.messages]) + len(dossier.installed)
+
     def calls() -> Iterator[tuple[SeatSpec, float, int]]:
         for phase in route(sizes.rounds):
             if phase is Phase.SEAL:
@@ -251,4 +240,4 @@ def _estimate(
             for name in pool:
                 yield seats[name], sizes.group(phase) / len(pool), answers_read
 
-    return planning.estimate(calls(), prompt_chars)
+    return plan.but(estimate=planning.estimate(calls(), chars))

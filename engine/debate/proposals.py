@@ -80,7 +80,7 @@ def apply_patch(parent: Parent, log: Log, thesis_id: str) -> None:
             f"the tree has moved on since run {run.id} began: {listed(moved, 5)}; undo that, or "
             f"start a new run. `reverdict show {run.id} --json` has the patch"
         )
-    edits = patched(View(root, skip=run.plan.skip), run.theses[thesis_id].patch or "")
+    edits = patched(View(root, skip=run.plan.skip), run.proposed_patches[thesis_id])
     if tried.files and patched_files(root, edits) != tried.files:
         raise Refusal(f"the patch of {thesis_id} no longer gives the files that were tried")
     write_edits(root, edits)
@@ -89,9 +89,9 @@ def apply_patch(parent: Parent, log: Log, thesis_id: str) -> None:
 def _patches_in(run: Debate) -> str:
     if run.patches:
         return f"those with one are {listed(list(run.patches))}"
-    if any(thesis.patch for thesis in run.theses.values()):
+    if run.proposed_patches:
         return f"a recheck tries none, so name run {run.debate_id}"
-    return "no writer attached one"
+    return "no agent attached one"
 
 
 def write_probe(parent: Parent, objection: Objection, *, is_named: bool) -> Written:

@@ -12,6 +12,7 @@ from reverdict.engine.inbox import Entry, Inbox
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.paths import Paths
 from reverdict.engine.protocols import Protocol
+from reverdict.engine.sources import Sources
 from reverdict.fsm.calls import Assignment
 from reverdict.fsm.checks import Check
 from reverdict.fsm.debate.events import (
@@ -24,7 +25,6 @@ from reverdict.fsm.debate.events import (
     ProbeMeasured,
 )
 from reverdict.fsm.debate.jobs import LookAtTree, RunCheck, RunControl, RunProbe, TryPatch
-from reverdict.fsm.debate.phases import Stage
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.events import Event
 from reverdict.fsm.record import Digest, to_utf8
@@ -59,9 +59,7 @@ class DebateProtocol(Protocol):
         masks: RunMasker,
         scheduler: "Scheduler | None" = None,
     ) -> None:
-        super().__init__(journal, masks)
-        self._prompts = DebatePrompts(self._renderer)
-        self._paths = paths
+        super().__init__(journal, paths, masks)
         self._inbox = inbox
         self._controls: Controls | SharedControls | None = None
         self._experiments: Experiments | None = None
@@ -70,7 +68,10 @@ class DebateProtocol(Protocol):
         self._masker = masks.masker
         self._env = {name: value for name, value in os.environ.items() if name not in keys}
         here = Surroundings(paths.root, self._env, self._masker, self._read)
-        self._placement = Placement(self._real().plan, here, scheduler)
+        plan = self._real().plan
+        self._placement = Placement(plan, here, scheduler)
+        sources = Sources(View(paths.root, skip=plan.skip), plan, self._masker)
+        self._prompts = DebatePrompts(self._renderer, sources.text_at)
 
     def _debate(self) -> Debate:
         return cast(Debate, self._journal.run)
@@ -101,7 +102,7 @@ class DebateProtocol(Protocol):
 
     def open_seat(self, spec: SeatSpec, view: View) -> Seat:
         # A run that calls nobody must not need a seat's key or program.
-        if self._debate().plan.has_agents and not spec.is_rules:
+        if self._debate().plan.worst_case and not spec.is_rules:
             return open_seat(spec, view, masker=self._masker)
         review = self._debate().plan.review
         diff = self._journal.log.blob(review.diff).decode() if review else ""
@@ -160,10 +161,14 @@ class DebateProtocol(Protocol):
                     thesis=id_, result=await experiments.patch(run, id_, blobs.put)
                 )
             await self._inbox.commit(Entry([event], blobs))
-            is_last = self._debate().stage is not Stage.EXPERIMENTS
+            is_last = not self._has_job(RunProbe, TryPatch)
         finally:
             if is_last:
                 experiments.close()
+                self._experiments = None
+
+    def _has_job(self, *kinds: type[Job]) -> bool:
+        return any(isinstance(job, kinds) for job in self._debate().jobs())
 
     async def _control(self, job: RunControl) -> None:
         """The controls share one isolation, which goes after the last of them."""
@@ -173,7 +178,7 @@ class DebateProtocol(Protocol):
         try:
             result = await controls.measure(self._real(), self._masks.real(job))
             await self._inbox.commit(Entry([ControlMeasured(result=result.but(scope=job.scope))]))
-            is_last = self._debate().stage is not Stage.CONTROLS
+            is_last = not self._has_job(RunControl)
         finally:
             if is_last:
                 controls.close()
@@ -181,4 +186,4 @@ class DebateProtocol(Protocol):
 
 def _has_experiments(run: Debate) -> bool:
     has_probe = any(each.attack.probe for each in run.objections.values())
-    return has_probe or any(each.patch for each in run.theses.values())
+    return has_probe or bool(run.proposed_patches)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from reverdict.engine import host_answers, lifecycle
 from reverdict.engine.debate.options import DebateOptions
-from reverdict.engine.debate.planning import draft_debate
+from reverdict.engine.debate.questions import draft_debate
 from reverdict.engine.paths import Paths
 from reverdict.fsm.errors import BrokenLog
 from reverdict.reports.debate.outcome import DebateOutcome

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -15,7 +15,9 @@ from reverdict.fsm.answers import (
     OptionalText,
     Text,
     check_picks,
+    schema_of,
 )
+from reverdict.fsm.errors import InvalidAnswer
 
 
 class Role(StrEnum):
@@ -113,6 +115,18 @@ class CriticAnswer(Answer):
         return [(attack.evidence, attack.quote) for attack in self.objections]
 
 
+class _Comparison(AnswerField):
+    differences: Annotated[
+        tuple[str, ...],
+        Field(description="Each way in which the new code behaves otherwise, and if that is meant"),
+    ] = ()
+
+
+class ReviewCriticAnswer(CriticAnswer, _Comparison):
+    # The differences come first, so that a model which writes in this order compares first.
+    patch: Patch = None
+
+
 class Response(AnswerField):
     objection: ObjectionId
     outcome: Annotated[Literal["accepted", "rejected"], LOWER]
@@ -128,13 +142,18 @@ class SynthesisAnswer(Answer):
         check_picks((response.objection for response in self.responses), assigned["objections"])
 
 
+RulingWord = Literal["upheld", "dismissed", "pre_existing", "minor"]
+
+
 class Ruling(AnswerField):
     objection: ObjectionId
-    ruling: Annotated[Literal["upheld", "dismissed"], LOWER]
+    ruling: Annotated[RulingWord, LOWER]
     reason: OptionalText
 
 
 class VerifierAnswer(Answer):
+    WORDS: ClassVar[tuple[RulingWord, ...]] = ("upheld", "dismissed")
+
     # The verdict comes last, so that a model which writes in this order reasons first.
     rulings: tuple[Ruling, ...]
     measurement_limit: Annotated[OptionalText, Field(description="What the checks do not show")]
@@ -143,6 +162,12 @@ class VerifierAnswer(Answer):
 
     def check_ids(self, assigned: Mapping[str, Sequence[str]]) -> None:
         check_picks((ruling.objection for ruling in self.rulings), assigned["objections"])
+        if any(each.ruling not in self.WORDS for each in self.rulings):
+            raise InvalidAnswer(f"a ruling must be one of: {', '.join(self.WORDS)}")
+
+
+class ReviewVerifierAnswer(VerifierAnswer):
+    WORDS = ("upheld", "dismissed", "pre_existing", "minor")
 
 
 ANSWERS: Mapping[str, type[Answer]] = {
@@ -151,3 +176,17 @@ ANSWERS: Mapping[str, type[Answer]] = {
     Role.SYNTHESIS: SynthesisAnswer,
     Role.VERIFIER: VerifierAnswer,
 }
+REVIEW_ANSWERS: Mapping[str, type[Answer]] = {
+    **ANSWERS,
+    Role.CRITIC: ReviewCriticAnswer,
+    Role.VERIFIER: ReviewVerifierAnswer,
+}
+"""In a review with a model. Each also takes what a debate's answer may be."""
+
+
+def schemas_of(answers: Mapping[str, type[Answer]]) -> dict[str, dict[str, Any]]:
+    schemas = {str(role): schema_of(answer) for role, answer in answers.items()}
+    if issubclass(verifier := answers[Role.VERIFIER], VerifierAnswer):
+        ruling = schemas[Role.VERIFIER]["properties"]["rulings"]["items"]["properties"]["ruling"]
+        ruling["enum"] = list(verifier.WORDS)
+    return schemas

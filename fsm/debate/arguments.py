@@ -50,6 +50,14 @@ class Thesis:
 
 
 @dataclass(frozen=True)
+class Closing:
+    """A verifier's finding, in a recheck, that the defect is gone. It holds for that tree."""
+
+    tree: Digest
+    reason: str
+
+
+@dataclass(frozen=True)
 class Objection:
     id: str
     critic: str
@@ -74,6 +82,9 @@ class Objection:
     """In an earlier debate, a person upheld it though its probe had passed."""
     cited: str | None = None
     """The content id of the file that it cites."""
+    must_be_heard: bool = False
+    """It needs a ruling, though its critic did not call it blocking."""
+    closed: Closing | None = None
 
     @property
     def summary(self) -> str:
@@ -82,11 +93,16 @@ class Objection:
 
     @property
     def is_blocking(self) -> bool:
-        return self.attack.severity is Severity.BLOCKING or Tag.EARLIER in self.tags
+        is_grave = self.attack.severity is Severity.BLOCKING or self.must_be_heard
+        return is_grave or Tag.EARLIER in self.tags
 
     @property
     def is_reproduced(self) -> bool:
         return bool(self.probe and self.probe.shown)
+
+    @property
+    def is_regression(self) -> bool:
+        return bool(self.probe and self.probe.regressed)
 
     @property
     def is_fixed(self) -> bool:

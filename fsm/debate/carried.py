@@ -7,6 +7,8 @@ verdict: the reasons are worked out again from them.
 from collections.abc import Iterator
 from typing import Literal
 
+from pydantic import Field
+
 from reverdict.fsm.debate.answers import Verdict
 from reverdict.fsm.debate.arguments import Objection, Thesis
 from reverdict.fsm.debate.measurements import Measurement
@@ -57,6 +59,7 @@ class CarriedArguments(Record):
     opinions: tuple[Opinion, ...]
     silence: tuple[Reason | WordedReason, ...]
     """`phase_silent` and `thesis_unreviewed`."""
+    critics_patches: dict[str, str] = Field(default_factory=dict)
 
 
 class CarriedMeasurements(Record):

@@ -31,6 +31,25 @@ class StandInsCalled(Step):
     fallen: tuple[str, ...]
 
 
+class WritersCalled(Step):
+    """A review's measurements are in, none is red, and its writers are assigned."""
+
+    TYPE = "writers_called"
+
+
+class ObjectionsTaken(Step):
+    """A review's critics are all settled, and their probes can run."""
+
+    TYPE = "objections_taken"
+
+
+class ProbesReturned(Step):
+    """The probes of these critics did not load, and go back to them, once."""
+
+    TYPE = "probes_returned"
+    critics: tuple[str, ...]
+
+
 class CheckStarted(Event):
     """A check is about to run. The scratch files that its command names are kept."""
 
@@ -72,7 +91,7 @@ class ControlMeasured(Event):
 
 
 class ExperimentStarted(Event):
-    """An objection's probe, or a thesis's patch, is about to be tried in strict isolation."""
+    """An objection's probe, or an agent's patch, is about to be tried in strict isolation."""
 
     TYPE = "experiment_started"
     of: str
@@ -90,10 +109,11 @@ class ProbeMeasured(Event):
 
 
 class PatchMeasured(Event):
-    """What the checks and the reproduced probes did with a thesis's patch. No verdict reads it."""
+    """What the checks and the reproduced probes did with a patch. No verdict reads it."""
 
     TYPE = "patch_measured"
     thesis: str
+    """The label of the writer or the critic who gave it."""
     result: PatchResult
 
     def blobs(self) -> Iterable[Digest | None]:

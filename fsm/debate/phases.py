@@ -21,6 +21,7 @@ class Trigger(StrEnum):
     ATTACK = "attack"
     ANSWER = "answer"
     NO_THESIS = "no_thesis"
+    RED = "red"
     SEAL = "seal"
     CONCLUDE = "conclude"
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from reverdict.fsm.checks import Check
 from reverdict.fsm.debate.carried import Carried
+from reverdict.fsm.debate.dossier import Dossier
 from reverdict.fsm.debate.phases import CRITIC_PHASES, Phase, route
 from reverdict.fsm.debate.rulings import PersonRuling
 from reverdict.fsm.errors import Refusal
@@ -27,7 +28,8 @@ Pool = Annotated[tuple[str, ...], Field(min_length=1)]
 
 
 class Sizes(Record):
-    thesis: Group = 2
+    thesis: Annotated[int, Field(ge=0, le=MAX_GROUP)] = 2
+    """0 only in a review with a model, where the author's claim is the thesis."""
     critics: Group = 2
     seals: Group = 2
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] = 1
@@ -35,7 +37,9 @@ class Sizes(Record):
     def group(self, phase: Phase) -> int:
         if phase is Phase.SEAL:
             return self.seals
-        return self.critics if phase in CRITIC_PHASES else self.thesis
+        if phase in CRITIC_PHASES:
+            return self.critics
+        return self.thesis if phase is Phase.THESIS else max(self.thesis, 1)
 
     @property
     def worst_case(self) -> int:
@@ -78,6 +82,8 @@ class DebatePlan(Plan):
     """The blob that lists every file, with its content id."""
     commit: str | None = None
     review: Review | None = None
+    dossier: Dossier | None = None
+    """Of a review with a model. A linked run that calls no critic keeps its parent's."""
     sandbox: SandboxMode = "auto"
     carried: Carried | None = None
     """Of a linked run."""
@@ -87,10 +93,23 @@ class DebatePlan(Plan):
     """Those in the log that this user's key does not vouch for. They never lift a verdict."""
     unread: tuple[str, ...] = ()
     """After a recheck, the files that differ from the tree that the agents had."""
+    closes: bool = False
+    """A recheck in which one verifier says which objections with no probe are fixed."""
 
     @property
     def has_agents(self) -> bool:
         return self.carried is None or self.carried.how == "after"
+
+    @property
+    def asks_closer(self) -> bool:
+        return self.closes and self.carried is not None and self.carried.how == "recheck"
+
+    @property
+    def worst_case(self) -> int:
+        return self.sizes.worst_case if self.has_agents else int(self.asks_closer)
+
+    def has_model(self, pool: Pool) -> bool:
+        return any(not self.seats[name].is_rules for name in pool)
 
     @property
     def has_counted_check(self) -> bool:
@@ -102,6 +121,8 @@ class DebatePlan(Plan):
         yield self.tree
         if self.review:
             yield self.review.diff
+        if self.dossier:
+            yield from self.dossier.blobs()
         if self.carried:
             yield from self.carried.blobs()
 

@@ -96,6 +96,11 @@ class ProbeResult(Record):
 
         return bool(self.shown) and all(map(fails_alike, self.shown))
 
+    @property
+    def regressed(self) -> list[FailedCase]:
+        """The cases that pass on the base, and fail on the change."""
+        return [case for case in self.shown if self.base and case.test in self.base.passed]
+
     def is_fixed_in(self, later: "ProbeResult | None") -> bool:
         if not (self.shown and later and later.status is ProbeStatus.NOT_REPRODUCED):
             return False

@@ -51,6 +51,9 @@ class Fate(StrEnum):
     OPEN = "open"
     FIXED = "fixed"
     DISMISSED = "dismissed"
+    PRE_EXISTING = "pre_existing"
+    MINOR = "minor"
+    """These two are real, by a verifier's ruling, and only warn."""
     NOTED = "noted"
     """It does not block, and nobody ruled on it."""
 

@@ -60,6 +60,8 @@ class DebateRules(Rules["Debate"]):
     inherited_rulings: Callable[["Debate"], tuple[PersonRuling, ...]]
     departures: Callable[["Debate", "Debate"], Iterable[str]]
     """The parts of a child's plan that its parent does not bear out."""
+    dissent: Callable[["Debate"], Sequence[Objection]] = lambda _: ()
+    """What the headline of a CONFIRM must own up to."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +77,7 @@ class Debate(Run):
     measured: Mapping[str, Measurement] = field(default_factory=dict)
     controls: Mapping[RunControl, Controlled] = field(default_factory=dict)
     patches: Mapping[str, PatchResult] = field(default_factory=dict)
+    critics_patches: Mapping[str, str] = field(default_factory=dict)
     looks: tuple[tuple[int, TreeObserved], ...] = ()
     verifiers_called: bool = False
 
@@ -111,6 +114,12 @@ class Debate(Run):
     def parts(self) -> list[Part]:
         found = (each.result.finding for each in self.controls.values())
         return [part for each in found if isinstance(each, Parts) for part in each.parts]
+
+    @property
+    def proposed_patches(self) -> dict[str, str]:
+        """By the label of the writer or the critic."""
+        of_writers = {id_: each.patch for id_, each in self.theses.items() if each.patch}
+        return {**of_writers, **self.critics_patches}
 
     @property
     def last_tree(self) -> Digest:

@@ -205,6 +205,9 @@ class BlankContext(Record):
 
     kind: Literal["blank_context"] = "blank_context"
     noticed_by: tuple[str, ...] = ()
+    files: dict[str, str | None] = Field(default_factory=dict)
+    """For each file: a check that fails with it alone emptied, if any does."""
+    untried: tuple[str, ...] = ()
 
 
 class BuildGates(Record):

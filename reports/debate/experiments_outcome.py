@@ -24,6 +24,8 @@ class ProbeEntry(Record):
     failed: tuple[FailedCase, ...]
     """The cases that failed both times."""
     preexisting: bool
+    regressed: tuple[str, ...] = ()
+    """Those of them that pass on the base."""
     fixed: bool | None
     """Whether those cases passed when a linked run tried it again. None if none did."""
     recheck: str | None
@@ -49,6 +51,7 @@ class PatchEntry(Record):
     """A candidate fix. It is advice: the verdict is about the tree without it."""
 
     thesis_id: str
+    """The label of the writer or the critic who gave it."""
     result: Trial | Literal["invalid", "not_run"]
     detail: str
     diff: str
@@ -70,6 +73,7 @@ def probe_entry(objection: Objection) -> ProbeEntry | None:
         files=probe.files,
         failed=tuple(first.shown if first else ()),
         preexisting=bool(first and first.is_preexisting),
+        regressed=tuple(case.test for case in (first.regressed if first else ())),
         fixed=recheck and recheck.result == "passed",
         recheck=recheck and recheck.detail,
         sandbox=(first.sandbox or None) if first else None,
@@ -110,7 +114,7 @@ def _patch(run: Debate, thesis_id: str, tried: PatchResult) -> PatchEntry:
         thesis_id=thesis_id,
         result=result,
         detail=detail,
-        diff=run.theses[thesis_id].patch or "",
+        diff=run.proposed_patches[thesis_id],
         files=tried.files,
         checks=tuple(checks),
         probes=tuple(probes),

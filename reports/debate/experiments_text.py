@@ -13,7 +13,23 @@ _TONES: dict[str, Tone] = {
 
 
 def add_reproduced(page: Page, outcome: DebateOutcome, where: str) -> None:
+    regressions = outcome.regressions
+    for each in page.section("Regressions", regressions):
+        if probe := each.probe:
+            page.add(
+                f"{each.id}: {each.summary}", tag=each.fate, tone=_TONES.get(each.fate, "unsure")
+            )
+            command = f"reverdict probes {outcome.run} {each.id}{where}"
+            facts = {
+                "test": f"{listed(probe.regressed, 3)} passed before the change, and fails now",
+                "shows": probe.recheck or probe.failed[0].message,
+                "command": probe.command,
+                "see it": f"{command} --run",
+                "keep it": f"{command} --write",
+            }
+            page.facts(facts, indent=4, most=2000)
     shown = [each for each in outcome.objections if each.is_shown_by_test and each.fate != "fixed"]
+    shown = [each for each in shown if each not in regressions]
     shown.sort(key=lambda each: not each.fate.stands)
     for each in page.section("Reproduced by a test", shown):
         if probe := each.probe:

@@ -9,6 +9,7 @@ from reverdict.fsm.checks import CheckResult, CheckStatus
 from reverdict.fsm.debate.answers import (
     ObjectionType,
     Ruling,
+    RulingWord,
     Severity,
     Verdict,
     WriterFinding,
@@ -124,7 +125,7 @@ class ObjectionEntry(Record):
     state: Standing | Literal["fixed"]
     response: str | None
     tags: tuple[Tag, ...]
-    ruling: Literal["upheld", "dismissed"] | None
+    ruling: RulingWord | None
     ruling_reason: str | None
     ruled_by: str | None
     """A verifier's label, or the name of a person, whose ruling goes before the verifier's."""
@@ -197,8 +198,17 @@ class DebateOutcome(Outcome):
 
     @property
     def advice(self) -> list[ThesisEntry]:
-        """Of a change, the rules' thesis says only what the report has said already."""
-        return [each for each in self.theses if not (self.change and self._is_rules(each.seat))]
+        """Neither the author's claim nor, of a change, the rules' thesis says anything new."""
+        written = (each for each in self.theses if each.thesis != self.verdict_question)
+        return [each for each in written if not (self.change and self._is_rules(each.seat))]
+
+    @property
+    def regressions(self) -> list[ObjectionEntry]:
+        """Those that are not fixed. Any that holds the change comes first."""
+        found = (o for o in self.objections if o.probe and o.probe.regressed)
+        return sorted(
+            (o for o in found if o.fate is not Fate.FIXED), key=lambda o: not o.fate.stands
+        )
 
     def only_echoes(self, reason: WordedReason) -> bool:
         """A rules verifier says what its checks already say."""
@@ -215,7 +225,7 @@ def debate_outcome(run: Debate, head: str, prompts: str) -> DebateOutcome:
     objections = [objection_entry(run, each) for each in run.objections.values()]
     standings = Counter(str(objection.state) for objection in objections)
     return DebateOutcome(
-        **shared_fields(run, head, prompts, plan.sizes.worst_case if plan.has_agents else 0),
+        **shared_fields(run, head, prompts, plan.worst_case),
         verdict_question=plan.question,
         global_verdict=_verdict(run) if is_finished else None,
         scope=SCOPE,
@@ -254,13 +264,17 @@ def _verdict(run: Debate) -> GlobalVerdict:
 def _confirmed(run: Debate) -> str:
     """It claims nothing that a person waived, and no assent that a verifier did not give."""
     opinions, review = run.opinions, run.plan.review
-    if all(each.by_rules for each in opinions):
+    if run.plan.dossier:
+        is_read = run.plan.has_model(run.plan.pools.critic)
+        found = "nothing that the critics raised stands" if run.objections else "no critic objected"
+        passed = f"the named checks passed; {found if is_read else 'no model was a critic'}"
+    elif all(each.by_rules for each in opinions):
         passed = "the named checks passed; no model assessed the question"
     elif all(each.answer and each.answer.verdict is Verdict.CONFIRM for each in opinions):
         passed = "the named checks passed, and the verifiers found that they answer the question"
     else:
         passed = "the named checks passed, and nothing that the verifiers held against it stands"
-    parts = rests_on(run)
+    parts = [*_despite(run), *rests_on(run)]
     lifted = {each.code for each in (*run.warned, *(reason for reason, _ in run.waivers))}
     if review and lifted <= {Code.VERIFIER_REVISE, Code.NEEDS_PERSON}:
         parts.append(confirmed(run, review))
@@ -270,6 +284,19 @@ def _confirmed(run: Debate) -> str:
         parts.append(f"{counted(len(unread), 'file')} not measured ({listed(unread, 3)})")
     parts += ["the caller chose the checks"] if review and review.caller_chose_checks else []
     return "; ".join([*parts, passed])
+
+
+def _despite(run: Debate) -> list[str]:
+    def how(each: Objection) -> str:
+        fate = run.decisions[each.id].fate
+        ruled = f"{each.attack.severity}, with no ruling" if fate is Fate.NOTED else f"ruled {fate}"
+        return f"{each.id}: {'a regression, ' * each.is_regression}{ruled}"
+
+    against = sorted(
+        run.rules.dissent(run), key=lambda o: (not o.is_regression, o.attack.severity.rank)
+    )
+    said = listed([*map(how, against)], 3, "; ")
+    return [f"despite {counted(len(against), 'objection')} ({said})"] if against else []
 
 
 def _plan(run: Debate) -> PlanEntry:

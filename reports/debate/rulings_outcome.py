@@ -81,7 +81,9 @@ def settled_in(run: Debate) -> Iterator[Settled]:
     for each in run.objections.values():
         fate, _, ruling = run.decisions[each.id]
         if fate is Fate.FIXED:
-            yield Settled(id=each.id, how="fixed", detail=f"its probe passes now: {each.summary}")
+            why = f"a verifier found it gone ({each.closed.reason})" if each.closed else ""
+            detail = f"{why or 'its probe passes now'}: {each.summary}"
+            yield Settled(id=each.id, how="fixed", detail=detail)
         elif ruling and not ruling.upholds:
             yield Settled(id=each.id, how="dismissed", detail=f"by {ruling.by}: {ruling.reason}")
     for reason, ruling in run.waivers:
@@ -104,7 +106,10 @@ def rests_on(run: Debate) -> list[str]:
     parts = [f"on a person's waiver of {listed(waived, 4)}"] if waived else []
     if warned := [each.id for each in settled if each.how == "warned"]:
         parts.append(f"despite {listed(warned, 4)}, of which the policy only warns")
-    parts += [f"{listed(fixed, 4)} fixed, by the critic's own test"] if fixed else []
+    for is_closed, by in ((False, "the critic's own test"), (True, "a verifier's reading")):
+        if ids := [id_ for id_ in fixed if bool(run.objections[id_].closed) == is_closed]:
+            parts.append(f"{listed(ids, 4)} fixed, by {by}")
     if unread := _unread(run):
-        parts.append(f"no agent has read the edits to {counted(len(unread), 'file')}")
+        who = "no critic" if any(each.closed for each in run.objections.values()) else "no agent"
+        parts.append(f"{who} has read the edits to {counted(len(unread), 'file')}")
     return parts

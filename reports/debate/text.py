@@ -66,10 +66,12 @@ def add_plan(page: Page, outcome: DebateOutcome) -> None:
         for (role, pool), size in zip(
             plan.seats, (sizes.thesis, sizes.critics, sizes.seals), strict=True
         )
+        if size
     ]
     agents = f"{counted(sizes.rounds, 'round')}: {', '.join(groups)}"
     if outcome.link and outcome.link.how != "after":
         agents = f"none; what they said in run {outcome.link.debate} carries over"
+        agents = agents.replace("none", "one verifier", 1) if outcome.budget.planned else agents
     page.facts({"agents": agents, "context": ", ".join(plan.context)})
     source = f"  (from {plan.checks_from})" if plan.checks_from != "flags" else ""
     for check in plan.checks[:MOST_ROWS]:

@@ -8,8 +8,10 @@ from reverdict.fsm.debate.answers import Role
 from reverdict.fsm.debate.arguments import Standing, Tag
 from reverdict.fsm.debate.plan import COMFORTABLE_THESES, DebatePlan
 from reverdict.fsm.debate.probes import ProbeStatus
+from reverdict.fsm.debate.rulings import Fate
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.project import Citation
+from reverdict.fsm.review.results import BlankContext, Control
 from reverdict.reports.debate.coherence import coherence_of
 from reverdict.reports.messages.probes import probe_detail
 from reverdict.reports.messages.runs import attachment_warning, why_fallen
@@ -25,7 +27,14 @@ def plan_warnings(plan: DebatePlan) -> Iterator[str]:
 
 def warnings_of(run: Debate) -> Iterator[str]:
     yield from plan_warnings(run.plan)
+    for each in run.objections.values():
+        if (fate := run.decisions[each.id].fate) in (Fate.MINOR, Fate.PRE_EXISTING):
+            yield f"{each.id} is {'a regression, but ' * each.is_regression}{fate}: {each.summary}"
     yield from control_warnings(run)
+    if isinstance(found := run.finding(Control.BLANK_CONTEXT), BlankContext) and found.noticed_by:
+        unread = [path for path, check in found.files.items() if check is None]
+        yield from _listing("no check notices if this context file alone is emptied", unread)
+        yield from _listing("not emptied on its own, as there are too many files", found.untried)
     for agent in run.calls:
         if agent.status is CallStatus.FALLEN and agent.role != Role.VERIFIER:
             yield f"{agent.label} fell: {why_fallen(agent)}"

@@ -64,6 +64,7 @@ def _debate(data: ReportData, outcome: DebateOutcome) -> Iterator[str]:
     yield f"## {_SIGNS[headline.tone]} Reverdict: {headline.word}"
     yield inline(headline.line, most=600)
     yield f"**{'Claim' if outcome.change else 'Question'}:** {inline(headline.question, most=600)}"
+    yield from _probes(outcome, "Regressions", outcome.regressions)
     problems = [problem for problem in problems_of(data) if not problem.echoes]
     yield from _section(
         "Why, and what would settle it",
@@ -73,7 +74,9 @@ def _debate(data: ReportData, outcome: DebateOutcome) -> Iterator[str]:
             for each in problems
         ),
     )
-    yield from _probes(outcome)
+    shown = (each for each in outcome.objections if each.is_shown_by_test and each.fate.stands)
+    others = [each for each in shown if each not in outcome.regressions]
+    yield from _probes(outcome, "Reproduced by a test", others)
     yield from _old_tests(outcome)
     yield from _story(outcome)
     yield from _section("Checks", map(_check, outcome.worst_checks_first))
@@ -138,13 +141,16 @@ def _controls(outcome: DebateOutcome) -> Iterator[str]:
         yield "\n".join([line, *(f"  - {code(each.test, most=200)}" for each in witnesses[:3])])
 
 
-def _probes(outcome: DebateOutcome) -> Iterator[str]:
-    shown = [each for each in outcome.objections if each.is_shown_by_test and each.fate.stands]
+def _probes(outcome: DebateOutcome, heading: str, shown: Sequence[ObjectionEntry]) -> Iterator[str]:
     if shown:
-        yield "### Reproduced by a test"
+        yield f"### {heading}"
     for each in shown[:5]:
         if probe := each.probe:
             yield f"{code(each.id)}: {inline(probe.recheck or probe.detail, most=400)}"
+            if probe.regressed:
+                keep = code(f"reverdict probes {outcome.run} {each.id} --write")
+                test = code(probe.regressed[0], most=200)
+                yield f"{test} passed before the change, and fails now. Keep it with {keep}."
             files = [
                 f"{code(file.path, most=200)}\n\n{block(_start(file.content))}"
                 for file in probe.files[:3]

@@ -142,8 +142,8 @@ def _ends(event: Event) -> tuple[str, str, str] | None:
 
 
 def _trial(of: str) -> str:
-    """A thesis has its writer's label, which names that writer's call too."""
-    return f"patch of {of}" if of.startswith("thesis") else f"probe of {of}"
+    """A patch has its agent's label, which names that agent's call too."""
+    return f"patch of {of}" if of.startswith(("thesis", "critic")) else f"probe of {of}"
 
 
 def _packed(bars: Sequence[Bar]) -> list[list[Bar]]:

@@ -35,6 +35,15 @@ def probe_detail(probe: ProbeResult) -> str:
             return "it passed both times"
 
 
+def on_the_base(probe: ProbeResult) -> str:
+    """Empty if it was not tried there."""
+    if probe.regressed:
+        return "a regression: it passes on the base"
+    if probe.is_preexisting:
+        return "pre-existing: it fails on the base too"
+    return "it does not pass on the base either, where it goes wrong otherwise" * bool(probe.base)
+
+
 def why_not_fixed(later: ProbeResult) -> str:
     if later.status is ProbeStatus.NOT_REPRODUCED:
         return "the case that failed no longer runs, so its passing shows nothing"

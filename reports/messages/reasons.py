@@ -5,6 +5,7 @@ Each function takes the reason's subject, and its values by name.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from reverdict.fsm.checks import CheckResult, CheckStatus
 from reverdict.fsm.debate.answers import VerifierAnswer
@@ -95,21 +96,34 @@ def _objection(
     objection: Objection,
     person: PersonRuling | None,
     verifier: Opinion | None,
+    run: str = "",
+    is_red: bool = False,
 ) -> Words:
-    said = "blocks and has no ruling"
+    """Version 1 of the rules gives no `run`, and knows no regression."""
+    said, word = "blocks and has no ruling", objection.ruling.ruling if objection.ruling else None
     if code is Code.OBJECTION_UPHELD:
         said = f"was upheld by {person.by}" if person else "was upheld"
         settle = objection.attack.fix or "Remove the defect."
+    elif word == "minor":
+        said = f"is {objection.attack.severity} to its critic, but minor to the verifier"
+        settle = "Remove the defect, or have a person decide whether it matters."
     elif code is Code.PROBE_DISPUTED:
         said = "is shown by a test, but no verifier upheld it"
         settle = "A failing test shows a difference, not always a bug: a person must rule."
+    elif verifier is None and is_red:
+        settle = "No verifier is asked while a check is red. Mend that, then review with --after."
     elif verifier is None:
         settle = "The budget had no call left to send it to a verifier: raise --max-calls."
     elif verifier.by_rules:
         settle = "Rules give no rulings: seat a model with --seat verifier=NAME."
     else:
         settle = "Remove the defect, or start a new debate so that a verifier rules on it."
-    return f"{id_} {said}: {objection.summary}{_shown_by(objection)}", settle
+    detail = f"{id_} {said}: {objection.summary}{_shown_by(objection)}"
+    if run and objection.probe and (cases := objection.probe.regressed):
+        now = "failed with it" if objection.retry and not objection.retry.shown else "fails now"
+        detail = f"regression: {cases[0].test} passed before the change, and {now}; {detail}"
+        settle = f"Keep the test with `reverdict probes {run} {id_} --write`. {settle}"
+    return detail, settle
 
 
 def _shown_by(objection: Objection) -> str:
@@ -144,6 +158,13 @@ def _fell(
     return worded or form.format(subject=subject, agent=agent, why=why), _NEW_DEBATE
 
 
+def _unreviewed(subject: str, was_red: bool = False, **fell: Any) -> Words:
+    if was_red:
+        detail = "no critic has read the change, as a check was red when it was reviewed"
+        return detail, "Review it again, now that the checks pass."
+    return _fell("{subject} was not reviewed, because {agent} fell: {why}", subject, **fell)
+
+
 def _verifier_revise(label: str, answer: VerifierAnswer, can_lapse: bool) -> Words:
     anew = "Address this and start a new debate, or have a person rule on it."
     settle = "Address this, then recheck." if can_lapse else anew
@@ -169,9 +190,7 @@ MESSAGES: dict[Code, Callable[..., Words]] = {
     Code.NO_COUNTED_CHECK: _no_counted_check,
     Code.TREE_CHANGED: _tree_changed,
     Code.PHASE_SILENT: partial(_fell, "no agent answered in {subject}; {agent}: {why}"),
-    Code.THESIS_UNREVIEWED: partial(
-        _fell, "{subject} was not reviewed, because {agent} fell: {why}"
-    ),
+    Code.THESIS_UNREVIEWED: _unreviewed,
     Code.VERIFIER_FALLEN: partial(_fell, "{subject} fell: {why}"),
     Code.VERIFIER_REVISE: _verifier_revise,
     Code.VERIFIER_INCONCLUSIVE: _verifier_inconclusive,

@@ -22,14 +22,12 @@ class Diff:
 
 
 def write_diff(versions: Versions, change: Change, withheld: Callable[[str], str | None]) -> Diff:
-    """Source and tests come first, so that a lock file is what gets clipped."""
     parts, unseen, room = [], [], MOST_CHARS
-    moved = {file.renamed_from for file in change.files}
-    files = sorted((file for file in change.files if file.path not in moved), key=_rank)
+    files = in_reading_order(change)
     for number, file in enumerate(files):
         old = versions.read("old", file.renamed_from or file.path)
         new = versions.read("new", file.path)
-        if why := _why_unseen(file, old, new, withheld):
+        if why := why_unseen(file, old, new, withheld):
             unseen.append(f"{file.path} ({why})")
             continue
         share = min(room, max(room // (len(files) - number), _LEAST_FILE_CHARS))
@@ -42,11 +40,17 @@ def write_diff(versions: Versions, change: Change, withheld: Callable[[str], str
     return Diff("".join(parts), tuple(unseen))
 
 
+def in_reading_order(change: Change) -> list[ChangedFile]:
+    """Source and tests come first, so that a lock file is what gets clipped."""
+    moved = {file.renamed_from for file in change.files}
+    return sorted((file for file in change.files if file.path not in moved), key=_rank)
+
+
 def _rank(file: ChangedFile) -> int:
     return next((rank for rank, kind in enumerate(_ORDER) if kind in file.kinds), len(_ORDER))
 
 
-def _why_unseen(
+def why_unseen(
     file: ChangedFile, old: bytes, new: bytes, withheld: Callable[[str], str | None]
 ) -> str | None:
     if not (is_text(old) and is_text(new)):
@@ -61,10 +65,10 @@ def _why_unseen(
 def _unified(file: ChangedFile, old: str, new: str) -> str:
     source = file.renamed_from or (file.path if file.old else None)
     head = [
-        f"--- {_quoted(f'a/{source}') if source else '/dev/null'}",
-        f"+++ {_quoted(f'b/{file.path}') if file.new else '/dev/null'}",
+        f"--- {quoted(f'a/{source}') if source else '/dev/null'}",
+        f"+++ {quoted(f'b/{file.path}') if file.new else '/dev/null'}",
     ]
-    return "".join(f"{line}\n" for line in (*head, *_with_context(_lines(old), _lines(new))))
+    return "".join(f"{line}\n" for line in (*head, *_with_context(lines_of(old), lines_of(new))))
 
 
 def _with_context(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
@@ -95,9 +99,9 @@ def _place(start: int, stop: int) -> str:
     return str(stop) if size == 1 else f"{start + bool(size)},{size}"
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _quoted(path: str) -> str:
+def quoted(path: str) -> str:
     return path if path.isprintable() else ascii(path)

@@ -90,7 +90,8 @@ class Experiments:
         try:
             result = blank.but(runs=await self._prober.twice(probe, keep, under, watched))
             if on_base and result.shown:
-                return result.but(base=await self._prober.once(probe, keep, self._base))
+                failed = [case.test for case in result.shown]
+                return result.but(base=await self._prober.once(probe, keep, self._base, failed))
         except IsolationFailed as error:
             return ProbeResult(not_run=f"the sandbox could not be set up: {error}")
         return result
@@ -125,8 +126,8 @@ class Experiments:
         }
 
     async def patch(self, run: Debate, thesis_id: str, keep: Keep) -> PatchResult:
-        text, view = run.theses[thesis_id].patch or "", View(self._root, skip=self._plan.skip)
-        tried = {run.theses[id_].patch: result for id_, result in run.patches.items()}
+        text, view = run.proposed_patches[thesis_id], View(self._root, skip=self._plan.skip)
+        tried = {run.proposed_patches[id_]: result for id_, result in run.patches.items()}
         if text in tried:
             return tried[text]
         try:

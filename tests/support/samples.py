@@ -15,7 +15,7 @@ from reverdict.api.councils import CouncilOptions
 from reverdict.api.debates import DebateOptions
 from reverdict.api.review import ReviewOptions
 from reverdict.engine import lifecycle
-from reverdict.engine.debate.planning import draft_debate
+from reverdict.engine.debate.questions import draft_debate
 from reverdict.engine.debate.reviews import draft_review
 from reverdict.engine.paths import Paths
 from reverdict.fsm.seats import Receipt

@@ -6,6 +6,8 @@
 - An uphold that cannot be authenticated rules out CONFIRM.
 - A recheck may start from a new merge base, and declare a refactor.
 - The base's policy may exempt files, ask for a person, and turn reasons into warnings.
+- A review with a model measures first, and has two rulings that only warn.
+- A recheck may ask one verifier to close what no probe can, and a host may mend a false citation.
 """
 
 import json
@@ -19,11 +21,15 @@ from reverdict.fsm.events import RunFinished
 from reverdict.fsm.rules.v1 import council, debate, links, reasons
 from reverdict.fsm.rules.v2 import (
     bases,
+    closing,
     controls,
     expectations,
+    fates,
     guesses,
+    moves,
     parts,
     project,
+    reviewing,
     unverified,
 )
 from reverdict.fsm.run import Run
@@ -40,7 +46,8 @@ def _as_stored(run: Run) -> Mapping[str, Any]:
 
 def _departures(parent: Debate, child: Debate) -> Iterator[str]:
     on_one_base = links.departures(parent, child, facts=lambda carried: carried)
-    yield from bases.departures(parent.plan, child.plan, on_one_base)
+    found = bases.departures(parent.plan, child.plan, on_one_base)
+    yield from (what for what in found if what not in closing.may_differ(parent.plan, child.plan))
     if unverified.dropped(parent.plan, child.plan):
         yield "its unverified rulings"
 
@@ -51,15 +58,28 @@ def _conclusion(run: Debate) -> RunFinished:
 
 DEBATE = replace(
     debate.DEBATE,
+    table=moves.table,
+    stages=moves.STAGES,
+    jobs=moves.jobs,
+    own_step=moves.own_step,
+    enter=moves.enter,
+    apply=moves.apply,
+    answer_type=moves.answer_type,
+    later_calls=moves.later_calls,
+    carry=moves.carry,
+    decision=fates.decision,
+    opinions=fates.opinions_of,
+    dissent=fates.dissent,
+    mends_citations=True,
     covered=_as_stored,
     departures=_departures,
     controls=controls.CONTROLS,
     reasons=(
         guesses.from_checks,
-        reasons.from_objections,
+        fates.from_objections,
         reasons.from_tree,
         controls.from_controls,
-        reasons.from_silence,
+        reviewing.from_silence,
         reasons.from_verifiers,
         expectations.from_old_tests,
         parts.from_parts,

@@ -1,0 +1,1 @@
+"""What the models of a review are given to read."""
