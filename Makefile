@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE # the tests start Python hundreds of times
 INSTALL = $(if $(shell command -v uv || ls "$(BIN)/uv" 2>/dev/null),\
 	env uv pip install --python "$(BIN)/python","$(BIN)/pip" install) --quiet
 
-.PHONY: demo test lint docs setup pins test-install test-runners test-live bench bench-review soak
+.PHONY: demo test lint docs setup pins test-install test-runners test-live bench bench-review bench-regressions soak
 
 demo: $(VENV)/.demo
 	examples/demo.sh
@@ -49,6 +49,12 @@ bench: setup
 bench-review: setup
 	"$(BIN)/python" benchmarks/review/compare.py "$(CACHE)/review"
 	"$(BIN)/python" benchmarks/review/cost.py "$(CACHE)/review"
+
+bench-regressions: setup
+	$(if $(and $(SEAT),$(REPOS)),,$(error give SEAT and REPOS, as docs/critics.md says))
+	@"$(BIN)/python" -m benchmarks.regressions.run $(SEAT:%=--seat=%) --repos "$(REPOS)" \
+		--work "$(or $(WORK),$(CACHE)/commits)" $(if $(TESTS_PYTHON),--python "$(TESTS_PYTHON)") \
+		$(REGRESSIONS:%=--regressions=%) $(ORDINARY:%=--ordinary=%) -- $(FLAGS)
 
 soak: setup
 	"$(BIN)/python" -m tests.soak.soak $(KILLS)

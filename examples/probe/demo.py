@@ -19,7 +19,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "reverd
 SOURCE = CACHE / "inflection-0.5.1.tar.gz"
 SHA256 = "1a29730d366e996aaacffb2f1f1cb9593dc38e2ddd30c91250c6dde09ea9b417"
 STEPS = (
-    ("reverdict review --seat scripted --critics 1 --seal 'python -m pytest -q'", 1),
+    ("reverdict review --seat scripted --thesis 2 --seal 'python -m pytest -q'", 1),
     ("reverdict apply last thesis-2", 0),
     ("reverdict recheck last", 0),
     ("reverdict probes last --write", 0),

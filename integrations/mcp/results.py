@@ -22,14 +22,17 @@ _NEXT = {
     WaitingFor.BUDGET: "A cap was reached. The user can raise it with `reverdict resume`.",
     WaitingFor.PROVIDER: "Tell the user why it waits. Once that is mended, call `poll`.",
     WaitingFor.HOST: (
-        "Give each pending prompt (`read`, part prompt) to a subagent of its own, and never answer "
-        "one yourself. Hand in each result with `save` or `fall`; then call `poll`."
+        "Give each pending prompt (its file, or `read`, part prompt) to a subagent of its own, and "
+        "never answer one yourself. Unless an answer is written to its file, hand it in with "
+        "`save`, or call `fall`. Then call `poll`."
     ),
 }
 
 
 class Pending(Record):
     label: str
+    prompt_file: str
+    answer_file: str
     model: str | None
     context_id: str | None
 

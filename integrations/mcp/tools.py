@@ -52,6 +52,7 @@ Checks = Annotated[
     Field(description="Shell commands whose cases are counted. A script ends with `cases: N`."),
 ]
 Files = Annotated[tuple[str, ...], Field(description="Paths that every agent is shown.")]
+After = Annotated[str | None, Field(description="An earlier run, whose objections carry over.")]
 _Context = Context[Any, Any]
 _Tool = Callable[..., Awaitable[Any]]
 
@@ -74,15 +75,17 @@ class Tools:
         mutants: Annotated[bool, Field(description="List lines that no test notices.")] = False,
         checks: Checks = (),
         seats: Seats = (),
+        after: After = None,
         wait_s: Wait = _WAIT_S,
     ) -> RunReport:
         """Review the change, committed or not: CONFIRM only if its tests could have failed.
 
         It runs the project's tests on the new and the old source. It needs no argument and no
-        model. If the status is running, call `poll`.
+        model. With a seat, a critic also looks for regressions. If the status is running, call
+        `poll`.
         """
         options = ReviewOptions(
-            base=base, refactor=refactor, mutants=mutants, seal=checks, seat=seats
+            base=base, refactor=refactor, mutants=mutants, seal=checks, seat=seats, after=after
         )
         start = partial(aio.review, claim, options)
         return await self._standing(await self._runs.begin(start, wait_s, _progress(ctx)))
@@ -100,6 +103,7 @@ class Tools:
         rounds: Annotated[int | None, Field(ge=1, le=3)] = None,
         seats: Seats = (),
         max_calls: Annotated[int | None, Field(description="The cap on model calls.")] = None,
+        after: After = None,
         wait_s: Wait = _WAIT_S,
     ) -> RunReport:
         """Debate a question about the folder's code or documents, run its checks, give a verdict.
@@ -115,6 +119,7 @@ class Tools:
             rounds=rounds,
             seat=seats,
             max_calls=max_calls,
+            after=after,
         )
         start = partial(aio.debate, question, options)
         return await self._standing(await self._runs.begin(start, wait_s, _progress(ctx)))
@@ -128,7 +133,7 @@ class Tools:
         profile: Literal["standard", "lean"] = "standard",
         risks: Annotated[tuple[str, ...], Field(description="Such as security or money.")] = (),
         context: Files = (),
-        adoption: Annotated[bool, Field(description="PartGrade it, from Adopt to Reject.")] = False,
+        adoption: Annotated[bool, Field(description="Grade it, from Adopt to Reject.")] = False,
         after: Annotated[str | None, Field(description="A council to follow up.")] = None,
     ) -> RunReport:
         """Plan a council of several models, only when the user asks for one. Nothing is sent.
@@ -197,7 +202,10 @@ class Tools:
         ]
 
     async def save(self, run: Run, label: str, answer: dict[str, Any] | str) -> driving.HandedIn:
-        """Hand in a subagent's answer to a pending prompt, unchanged."""
+        """Hand in a subagent's answer to a pending prompt, unchanged.
+
+        If it has false citations, the subagent may mend those, and nothing else, before `poll`.
+        """
         text = answer if isinstance(answer, str) else to_json(answer)
         return await self._runs.call(driving.save, run, label, text)
 

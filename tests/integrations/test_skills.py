@@ -1,5 +1,6 @@
 """A host that runs the very commands that each SKILL.md shows."""
 
+from pathlib import Path
 import json
 import re
 import shlex
@@ -63,10 +64,9 @@ class Host:
                 if call.label in falls:
                     self.do("fall", RUN=run, LABEL=call.label, WHY="it crashed")
                     continue
-                file = self.root / ".reverdict/scratch" / run / f"{call.label}.json"
-                file.parent.mkdir(exist_ok=True)
-                file.write_text(json.dumps(answer(call.label, call.role, call.assigned)))
-                self.do("save", RUN=run, LABEL=call.label, ANSWER_FILE=str(file))
+                assert call.answer_file in output.stdout
+                said = answer(call.label, call.role, call.assigned)
+                Path(call.answer_file).write_text(json.dumps(said))
             output = self.do("run", range(4), RUN=run)
         return output.returncode
 
@@ -102,7 +102,7 @@ def test_a_review_whose_subagents_fall_is_never_confirmed(repo):
     repo.change(BASE | {"reverdict.toml": f'[[checks]]\ncommand = "{UNITTEST}"'}, HONEST)
     host = Host("reverdict-debate", repo.root)
     started = host.do("review", [2], CLAIM="half no longer rounds")
-    assert host.answer_all(run_in(started), started, {"thesis-1", "thesis-2", "seal-1"}) == 3
+    assert host.answer_all(run_in(started), started, {"critic-1", "critic-1b"}) == 3
 
 
 def test_a_poll_ends_as_it_does_on_command_seats(project, hosting):
