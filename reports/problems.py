@@ -13,6 +13,7 @@ from reverdict.fsm.debate.reasons import Code, WordedReason
 from reverdict.fsm.project import Citation
 from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.parts import Part
+from reverdict.fsm.review.results import Canary
 from reverdict.fsm.run import RunStatus
 from reverdict.reports.data import ReportData
 from reverdict.reports.debate.outcome import DebateOutcome, ObjectionEntry
@@ -120,7 +121,10 @@ def _places(outcome: DebateOutcome, reason: WordedReason) -> Iterator[Place]:
                 if Kind.SOURCE in file.kinds and file.package == (about or "."):
                     yield from (Place(file.path, *span) for span in file.lines or [(None, None)])
         case Code.CHANGE_NOT_LOADED:
-            yield from (Place(about), Place(about.partition(":")[0]))
+            found = (each.finding for each in outcome.controls if isinstance(each.finding, Canary))
+            paths = (file.path for each in found for file in each.unloaded)
+            # Under version 1 of the rules, each file has a reason of its own.
+            yield from (Place(p) for p in paths if not about or f"{about}:".startswith(f"{p}:"))
         case Code.EXPECTATIONS_CHANGED:
             # Its line is the base's, and means nothing in the new file.
             yield from (Place(t.place.rpartition(":")[0]) for t in old_tests_in(outcome.controls))

@@ -58,7 +58,14 @@ def check_out(source: Path, commit: str, folder: Path) -> None:
     draft.mkdir(parents=True)
     for step in (
         ["init", "--template="],
-        ["fetch", "--update-shallow", "--no-tags", "--no-write-fetch-head", source.as_uri(), commit],
+        [
+            "fetch",
+            "--update-shallow",
+            "--no-tags",
+            "--no-write-fetch-head",
+            source.as_uri(),
+            commit,
+        ],
         ["checkout", "--detach", commit],
     ):
         done = subprocess.run(

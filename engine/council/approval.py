@@ -5,6 +5,7 @@ import hmac
 from reverdict.engine import planning
 from reverdict.engine.masks import RunMasker
 from reverdict.engine.paths import Paths
+from reverdict.fsm import rules
 from reverdict.fsm.council.events import CouncilApproved
 from reverdict.fsm.council.phases import CouncilPhase
 from reverdict.fsm.council.state import Council
@@ -41,7 +42,9 @@ def staleness(paths: Paths, run: Council, masks: RunMasker) -> str | None:
     if run.phase is not CouncilPhase.PLANNED:
         return None
     plan, what = run.plan, None
-    if planning.snapshot_templates("council", Blobs()) != plan.templates:
+    # A plan of earlier rules goes on with its own copy, which is what its preview showed.
+    is_current = plan.protocol == rules.latest()
+    if is_current and planning.snapshot_templates("council", Blobs()) != plan.templates:
         what = "a prompt template"
     shown = [file for file in plan.context if not file.withheld]
     try:

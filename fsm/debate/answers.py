@@ -115,14 +115,14 @@ class CriticAnswer(Answer):
         return [(attack.evidence, attack.quote) for attack in self.objections]
 
 
-class _Comparison(AnswerField):
+class _OldAndNew(AnswerField):
     differences: Annotated[
         tuple[str, ...],
         Field(description="Each way in which the new code behaves otherwise, and if that is meant"),
     ] = ()
 
 
-class ReviewCriticAnswer(CriticAnswer, _Comparison):
+class ReviewCriticAnswer(CriticAnswer, _OldAndNew):
     # The differences come first, so that a model which writes in this order compares first.
     patch: Patch = None
 

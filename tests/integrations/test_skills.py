@@ -1,6 +1,5 @@
 """A host that runs the very commands that each SKILL.md shows."""
 
-from pathlib import Path
 import json
 import re
 import shlex
@@ -8,6 +7,7 @@ import shutil
 import subprocess
 import tomllib
 from functools import partial
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner

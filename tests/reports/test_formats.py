@@ -217,7 +217,7 @@ def test_sarif_points_at_the_lines_in_question(made):
         ("refunds.py", 5, 5),
         ("refunds.py", 6, 6),
     ]
-    assert unwitnessed["change_not_loaded:new one.py"] == [("new%20one.py", 1, 1)]
+    assert unwitnessed["change_not_loaded"] == [("new%20one.py", 1, 1)]
 
 
 @pytest.mark.parametrize("name", FINISHED)

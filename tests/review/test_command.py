@@ -143,18 +143,18 @@ def test_a_change_cannot_pick_its_own_judge(repo):
     assert plan.review.quarantine == ()
 
 
-def test_agents_get_the_diff_without_secrets_and_verifiers_get_the_controls(project, monkeypatch):
+def test_agents_get_the_diff_without_secrets_and_with_the_measurements(project, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", "tok-3f9a1c77e2")
     secrets = {".env": "KEY=hunter2hunter2\n", "README.md": "tok-3f9a1c77e2\n"}
     got = (
         Repo(project.root).change(BASE, HONEST | secrets).review(seat="agent", thesis=1, critics=1)
     )
     assert got.confirmed
-    for label in ("thesis-1", "critic-1", "seal-1"):
-        assert "+    return n / 2" in project.prompt(label)
+    for label in ("thesis-1", "critic-1"):
+        assert "+6|     return n / 2" in project.prompt(label)
         assert "hunter2" not in project.prompt(label)
         assert "3f9a1c77e2" not in project.prompt(label)
-    assert "test_calc.CalcTest.test_odd" in project.prompt("seal-1")
+    assert "test_calc.CalcTest.test_odd" in project.prompt("critic-1")
     assert any(".env" in warning for warning in got.verdict.warnings)
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from reverdict.workspace.citations import check_citation
+from reverdict.workspace.citations import check_citation, cited_path, cited_text
 from reverdict.workspace.view import View
+from tests.workspace import offices
 from tests.workspace.folders import write
 
 LINES = [f"filler {number}" for number in range(1, 41)]
@@ -40,3 +41,22 @@ def test_citation(tmp_path, evidence, quote, expected):
     write(tmp_path, {"outside.txt": "x"})
     files = {"a b.py": text, "wide.txt": text.encode("utf-16"), ".env": "KEY=1"}
     assert check_citation(View(write(tmp_path / "p", files)), evidence, quote) == expected
+
+
+def test_a_spreadsheets_cells_can_be_cited(tmp_path):
+    rows = [("Item", "Cost"), (), ("a|b", 1200, "=B3*2"), (None, 7)]
+    view = View(write(tmp_path, {"my plan.xlsx": offices.xlsx(*rows)}))
+    expected = {
+        ("Sheet!B3", "1200"): "found",
+        ("'sheet'!$b$3", "1,200"): "found",
+        ("Sheet!C3", "=B3*2"): "found",
+        ("Sheet!A1:B4", "| Item | Cost |"): "found",
+        ("Sheet!B4", "7"): "found",
+        ("Sheet!B3", "120"): "wrong_quote",
+        ("Sheet!B2", "1200"): "wrong_quote",
+        ("Sheet!A3", "1200"): "wrong_quote",
+        ("Other!B3", "1200"): "wrong_quote",
+    }
+    assert {c: check_citation(view, f"my plan.xlsx:{c[0]}", c[1]) for c in expected} == expected
+    assert "row 1: | Item | Cost |" in cited_text(view, "my plan.xlsx:Sheet!B3")
+    assert cited_path("my plan.xlsx:Sheet!A1:B4") == "my plan.xlsx"

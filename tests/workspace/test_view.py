@@ -102,7 +102,8 @@ def test_pdf_word_and_excel(tmp_path):
     assert view.read("plan.PDF").strip() == "The cap is 600."
     assert view.read("plan.docx").strip() == "Le plafond est 600 €."
     assert view.read("plan.xlsx").strip().split("\n")[-4:] == [
-        *("| ads | 420 |", "|  | tools |", "| NA | 12.5 |", "| 2026-03-01 | =SUM(B2:B4) |"),
+        *("row 2: | ads | 420 |", "row 3: |  | tools |", "row 4: | NA | 12.5 |"),
+        "row 5: | 2026-03-01 | =SUM(B2:B4) |",
     ]
     with pytest.raises(Unreadable, match="OCR"):
         view.read("scan.pdf")

@@ -203,7 +203,8 @@ def test_only_a_probe_that_fails_alike_on_the_base_is_pre_existing(case):
     test = "\n        def test_double(self):\n            self.assertEqual(calc.double(2), 4)\n"
     case.change(BASE, {"calc.py": CALC + double, "test_calc.py": TESTS + test})
     new = attack(probe("self.assertEqual(calc.double(3), 6)"), problem="It squares.")
-    outcome = case.review(**case.script(attack(probe()), new, verifier=verification())).outcome
+    ruled = verification("CONFIRM", {"objection-1": "pre_existing"})
+    outcome = case.review(**case.script(attack(probe()), new, verifier=ruled)).outcome
     assert [each.probe.preexisting for each in outcome.objections] == [True, False]
     assert said(outcome) == ["INCONCLUSIVE", "probe_disputed:objection-2"]
     assert any("pre-existing" in warning for warning in outcome.global_verdict.warnings)
