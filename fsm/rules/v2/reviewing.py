@@ -18,7 +18,12 @@ from reverdict.fsm.debate.answers import (
     WriterAnswer,
 )
 from reverdict.fsm.debate.arguments import Objection, Standing, Tag, Thesis
-from reverdict.fsm.debate.events import ObjectionsTaken, ProbesReturned, WritersCalled
+from reverdict.fsm.debate.events import (
+    ObjectionsTaken,
+    ProbesReturned,
+    StandInsCalled,
+    WritersCalled,
+)
 from reverdict.fsm.debate.jobs import RunCheck, RunProbe
 from reverdict.fsm.debate.phases import CRITIC_PHASES, SYNTHESIS_PHASES, Phase, Trigger, route
 from reverdict.fsm.debate.probes import ProbeStatus
@@ -59,11 +64,11 @@ def probes_tried(run: Debate) -> bool:
 
 
 def more_rounds_and_something_stands(run: Debate) -> bool:
-    return run.plan.sizes.rounds >= 2 and probes_tried(run) and bool(_to_answer(run))
+    return run.plan.sizes.rounds >= 2 and something_stands(run)
 
 
 def something_stands(run: Debate) -> bool:
-    return more_rounds_and_something_stands(run)
+    return probes_tried(run) and bool(_to_answer(run))
 
 
 PHASES = Table(
@@ -148,6 +153,9 @@ def apply(run: Debate, event: Event) -> Debate:
     match event:
         case WritersCalled():
             return replace(run, calls=run.calls.assign(assigning.writers(run.plan)))
+        case StandInsCalled():  # the rules stand in for no model
+            plan = run.plan.but(pools=run.plan.pools.but(critic=_critics_pool(run)))
+            return replace(folding.apply(replace(run, plan=plan), event), plan=run.plan)
         case ObjectionsTaken():
             return replace(_take(run), calls=run.calls.close_phase(), stand_ins_called=True)
         case ProbesReturned():
@@ -181,14 +189,19 @@ def _claim(run: Debate) -> Thesis:
     return Thesis(CLAIM, run.plan.pools.writer[0], said.thesis, said, ())
 
 
+def _critics_pool(run: Debate) -> tuple[str, ...]:
+    pool = run.plan.pools.critic
+    return tuple(seat for seat in pool if not run.plan.seats[seat].is_rules) or pool
+
+
 def _critics(run: Debate) -> Iterator[Assignment]:
     """Each share has a critic. More critics than shares go round again."""
     plan = run.plan
     shares = list(plan.dossier.shares) if plan.dossier else []
-    pool = [seat for seat in plan.pools.critic if not plan.seats[seat].is_rules]
+    pool = _critics_pool(run)
     prefix = "critic" if run.phase is Phase.ANTITHESIS else "critic2"
-    for index in range(plan.sizes.critics if pool else 1):
-        seat = pool[index % len(pool)] if pool else plan.pools.critic[0]
+    for index in range(plan.sizes.critics if plan.has_model(pool) else 1):
+        seat = pool[index % len(pool)]
         assigned = {"theses": (*run.theses,), "objections": (), "checks": ()}
         assigned["shares"] = (shares[index % len(shares)],)
         yield Assignment(f"{prefix}-{index + 1}", run.phase, Role.CRITIC, seat, assigned)

@@ -160,7 +160,8 @@ def test_a_critic_that_falls_over_its_returned_probe_costs_a_fourth_call_and_no_
 
 def test_a_dead_critic_of_one_share_is_no_agreement():
     script = {"critic-2": Fault.REPORTED, "critic-2b": Fault.REPORTED}
-    table = review(script, shares=2)
+    table = review(script, shares=2, seats=("a", "rules"))
+    assert table.assignment("critic-2b").seat == "a"
     assert table.verdict == ["INCONCLUSIVE", "thesis_unreviewed:thesis-1"]
     assert table.assignment("critic-2b").assigned["shares"] == ("share-2",)
     assert recheck(table, Project(source=1)).verdict == table.verdict
