@@ -35,7 +35,9 @@ class ModelRecord(Record):
     objections: int = 0
     upheld: int = 0
     dismissed: int = 0
-    """These two by a verifier."""
+    pre_existing: int = 0
+    minor: int = 0
+    """These four by a verifier."""
     reproduced: int = 0
 
 

@@ -246,7 +246,9 @@ def revised_review(root, pace=0, mutants=False):
         "test_refunds.py": TESTS + NEW_TEST,
     }
     Repo(root).change(base, change)
-    options = ReviewOptions(seal=UNITTEST, seat=SEATS[:2], rounds=2, seals=1, mutants=mutants)
+    options = ReviewOptions(
+        seal=UNITTEST, seat=SEATS[:2], thesis=2, critics=2, rounds=2, mutants=mutants
+    )
 
     def plan(paths):
         draft = draft_review(paths, "A customer can never be refunded more than they paid", options)

@@ -167,10 +167,13 @@ def apply(run: Debate, event: Event) -> Debate:
 
 
 def verifiers(run: Debate) -> list[Assignment]:
-    """They only rule, so none gets a check. A vendor who sat as no critic goes first."""
+    """They only rule, so none gets a check. A seat, then a vendor, that was no critic is first."""
     plan = run.plan
-    critics = {plan.vendors.get(a.seat, a.seat) for a in run.calls if a.role == Role.CRITIC}
-    pool = sorted(plan.pools.verifier, key=lambda seat: plan.vendors.get(seat, seat) in critics)
+    critics = {agent.seat for agent in run.calls if agent.role == Role.CRITIC}
+    vendors = {plan.vendors.get(seat, seat) for seat in critics}
+    pool = sorted(
+        plan.pools.verifier, key=lambda s: (s in critics, plan.vendors.get(s, s) in vendors)
+    )
     bench = plan.but(checks=(), pools=plan.pools.but(verifier=tuple(pool)))
     ruled = sorted(docket(run), key=lambda each: not each.is_regression)
     return assigning.verifiers(bench, {each.id: each for each in ruled}, run.spare_calls)

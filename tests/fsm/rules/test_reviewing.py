@@ -16,6 +16,7 @@ from reverdict.fsm.debate.patches import PatchResult
 from reverdict.fsm.debate.probes import ProbeResult
 from reverdict.fsm.seats import Fault
 from reverdict.reports.kinds import outcome_of
+from reverdict.reports.stats import records_of
 from tests.fsm.rules import histories
 from tests.fsm.rules.histories import GREEN, PROBE, RED, World, after, linked, ran, recheck, rule
 from tests.fsm.rules.test_debate_properties import RANK, without_positions
@@ -118,6 +119,7 @@ def test_what_each_ruling_does(severity, probe, fates):
     for word, fate in zip([*WORDS, None], fates.split(), strict=True):
         table = review(ruled(word, raised(severity, probe)))
         assert table.outcome["objections"][0]["fate"] == fate
+        assert getattr(records_of([table.run])[0], word or "objections") == 1
         verdict = {"upheld": "REVISE", "disputed": "INCONCLUSIVE", "open": "INCONCLUSIVE"}
         assert table.verdict[0] == verdict.get(fate, "CONFIRM")
         if table.verdict == ["CONFIRM"]:
