@@ -39,12 +39,16 @@ def recheck(
     run: str = "last",
     *,
     refactor: bool = False,
+    ask: bool = False,
     repo: PathName = ".",
     db: PathName | None = None,
     on_event: OnEvent | None = None,
     cluster: str | None = None,
 ) -> DebateOutcome:
-    """Run the checks, controls and reproduced probes on today's tree, with no model call."""
-    paths, draft = follow_ups.draft_recheck(Paths.find(repo, db), run, refactor=refactor)
+    """Run the checks, controls and reproduced probes on today's tree, with no model call.
+
+    With `ask`, one verifier says which of the objections that have no failing probe are fixed.
+    """
+    paths, draft = follow_ups.draft_recheck(Paths.find(repo, db), run, refactor=refactor, ask=ask)
     running = lifecycle.start(paths, draft, on_event, cluster=cluster)
     return cast(DebateOutcome, asyncio.run(running))

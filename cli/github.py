@@ -58,6 +58,7 @@ def review(results: Path, folder: str, rulings_file: str, flags: str, refactor_l
         db = Path(private, "log.db")
         args = ["--base", asked.base] if asked.base else []
         args += ["--refactor"] if asked.refactor else []
+        args += [f"--objective={asked.description}"] if asked.description else []
         args += [*chosen, "--repo", folder, "--db", str(db), "--rulings", rulings_file]
         code = _run_review([*args, "--", asked.claim] if asked.claim else args)
         keep_results(results, folder, db=db)

@@ -53,10 +53,13 @@ def rule(
 @click.command()
 @run_argument
 @click.option("--refactor", is_flag=True, help="No behaviour is meant to change.")
+@click.option(
+    "--ask", is_flag=True, help="Ask one verifier which objections with no probe are fixed."
+)
 @cluster_option
 @in_log
-def recheck(cli: Terminal, run: str, refactor: bool, cluster: str | None) -> None:
-    """Judge today's tree again, with no model call.
+def recheck(cli: Terminal, run: str, refactor: bool, ask: bool, cluster: str | None) -> None:
+    """Judge today's tree again, with no model call unless you --ask.
 
     A linked run repeats RUN's checks, controls and reproduced probes. An objection whose probe now
     passes is fixed; whatever else stood against the verdict carries over.
@@ -65,6 +68,6 @@ def recheck(cli: Terminal, run: str, refactor: bool, cluster: str | None) -> Non
 
     with Progress(cli) as progress:
         outcome = rulings.recheck(
-            run, refactor=refactor, **cli.at, on_event=progress, cluster=cluster
+            run, refactor=refactor, ask=ask, **cli.at, on_event=progress, cluster=cluster
         )
     cli.conclude(outcome)

@@ -30,6 +30,7 @@ class _Label(BaseModel):
 class PullRequest(BaseModel):
     number: int
     title: str = ""
+    body: str | None = None
     head: _Commit
     labels: list[_Label] = []
 

@@ -27,6 +27,7 @@ from reverdict.reports.debate.outcome import DebateOutcome
 __all__ = ["ReviewTarget", "fetch_rulings", "keep_results", "publish", "subject"]
 
 BUNDLE = "review.tar.gz"
+_DESCRIPTION_CHARS = 16_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class ReviewTarget:
     base: str | None
     """None leaves it to `review`, which knows a pull request's target branch."""
     refactor: bool
+    description: str = ""
 
 
 class _Fetched(BaseModel):
@@ -54,7 +56,11 @@ def subject(rulings_file: PathName, refactor_label: str = "") -> ReviewTarget:
     except (OSError, ValidationError):
         fetched = _Fetched()  # `review` takes other forms too, and says what is wrong with one
     title = job.pull_request.title if job.pull_request else fetched.title
+    body = (job.pull_request.body or "").replace("\0", "") if job.pull_request else ""
+    if len(body) > _DESCRIPTION_CHARS:  # between words, as half of a secret would not be masked
+        body = " ".join(body[:_DESCRIPTION_CHARS].split()[:-1]) + " …"
     return ReviewTarget(
+        description=body.strip(),
         claim=title.strip() or None,
         base=job.merge_group.base_sha if job.merge_group else None,
         refactor=refactor_label.casefold() in map(str.casefold, fetched.labels),

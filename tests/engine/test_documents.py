@@ -1,15 +1,12 @@
 """A debate about documents, from a false citation to the closing of a fixed objection."""
 
-import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
-from reverdict.api import debates, driving, reading
+from reverdict.api import debates, driving, reading, rulings
 from reverdict.api.debates import DebateOptions
-from reverdict.engine import lifecycle
-from reverdict.engine.debate.follow_ups import draft_recheck
-from reverdict.engine.paths import Paths
 from reverdict.fsm.errors import Refusal
 from tests.support.answers import critique, objection, thesis, verification
 from tests.support.project import GREEN
@@ -66,8 +63,21 @@ def test_one_call_closes_an_objection_whose_document_is_mended(project):
     first = debate(project, context="a.py", seal=f"grep -q x a.py && {GREEN}")
     (project.root / "a.py").write_text("x = 2\n")
     project.script({})
-    paths, draft = draft_recheck(Paths.find(project.root), first.run, ask=True)
-    closed = asyncio.run(lifecycle.start(paths, draft))
+    closed = rulings.recheck(first.run, ask=True, repo=project.root)
     assert (closed.global_verdict.outcome, closed.budget.executed) == ("CONFIRM", 1)
     assert project.prompt("seal-1").count("1| x = 2") == 2
     reading.verify(closed.run, repo=project.root)
+
+
+def test_a_host_can_be_the_one_who_closes_but_the_rules_cannot(project):
+    debate(project, seat=())
+    assert "--ask needs a model" in project.cli("recheck", "--ask", code=4).stderr
+    project.script({"critic": critique(objection())})
+    waiting = debate(project, seat=["agent", "verifier=host"])
+    Path(waiting.pending[0].answer_file).write_text(json.dumps(UPHELD))
+    driving.resume(waiting.run, repo=project.root)
+    (call,) = rulings.recheck(waiting.run, ask=True, repo=project.root).pending
+    Path(call.answer_file).write_text(
+        json.dumps(verification("CONFIRM", {"objection-1": "dismissed"}))
+    )
+    assert driving.resume("last", repo=project.root).global_verdict.outcome == "CONFIRM"

@@ -142,7 +142,14 @@ class PullRequest:
         clone.git("checkout", "-q", "--detach", self.merge)
 
     def variables(self, temp, event_name="pull_request"):
-        event = {"pull_request": {"number": 7, "title": self.title, "head": {"sha": self.head}}}
+        event = {
+            "pull_request": {
+                "number": 7,
+                "title": self.title,
+                "body": f"Why: {self.title}",
+                "head": {"sha": self.head},
+            }
+        }
         if self.group:
             event_name, event = "merge_group", {"merge_group": self.group}
         temp.mkdir(parents=True, exist_ok=True)

@@ -53,6 +53,7 @@ def test_a_pull_request_from_its_first_push_to_a_maintainer_s_ruling(tmp_path, g
     assert (first.code, first.read("output")) == (3, "verdict=INCONCLUSIVE\n"), first.log
     outcome = json.loads(first.read("reverdict/outcome.json"))
     assert outcome["verdict_question"] == HOSTILE
+    assert outcome["plan"]["objective"] == f"Why: {HOSTILE}".strip()
     assert [file["path"] for file in outcome["change"]["files"]] == ["calc.py", "test_calc.py"]
     assert ("##[error]" in first.log, first.commands) == (True, [])
 
