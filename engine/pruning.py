@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from reverdict.engine.origin import is_planned_here
 from reverdict.engine.paths import Paths
+from reverdict.fsm.debate.rulings import given_last
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.errors import BrokenLog
 from reverdict.fsm.run import Run
@@ -68,17 +69,17 @@ def _rulings_in_force(log: Log, runs: Sequence[StoredRun]) -> Iterator[str]:
     One whose content has changed applies again when that comes back, and an uphold outlasts a
     later dismissal that lapses.
     """
-    ruled_later = set()
+    ruled_later: set[tuple[str | None, str, str]] = set()
     for each in (each for each in runs if each.is_ruling):
         run = _as_planned_here(log, each.run)
         if not isinstance(run, Debate) or not run.plan.rulings:
             yield each.run
             continue
-        ruling = run.plan.rulings[-1]
-        point = (ruling.debate, ruling.id, ruling.content)
-        if ruling.upholds or point not in ruled_later:
+        given = given_last(run.plan.rulings)
+        points = {(ruling.debate, ruling.id, ruling.content) for ruling in given}
+        if given[-1].upholds or not points <= ruled_later:
             yield each.run
-        ruled_later.add(point)
+        ruled_later |= points
 
 
 def _as_planned_here(log: Log, run_id: str) -> Run | None:

@@ -1,6 +1,6 @@
 """A held change takes one step to settle."""
 
-from reverdict.api import reading, rulings
+from reverdict.api import pruning, reading, rulings
 from tests.review.repos import BASE, CALC, HONEST, TESTS, Reviewed
 
 
@@ -13,6 +13,9 @@ def test_many_files_are_one_reason_and_one_ruling_settles_several_reasons(repo):
     assert Reviewed(
         rulings.rule("last", ids, ruling="dismissed", reason="Ok", repo=repo.root)
     ).confirmed
+    rulings.rule("last", ids[-1], ruling="dismissed", reason="Again", repo=repo.root)
+    assert repo.review().confirmed
+    pruning.prune(keep=1, repo=repo.root)
     assert repo.review().confirmed
     assert reading.verify(repo=repo.root).ok
 
