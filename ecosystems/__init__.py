@@ -24,6 +24,7 @@ REGISTRY = [
     "reverdict.ecosystems.ruby",
     "reverdict.ecosystems.php",
     "reverdict.ecosystems.c",
+    "reverdict.ecosystems.dotnet",
     "reverdict.ecosystems.make",
     "reverdict.ecosystems.shell",
     "reverdict.ecosystems.perl",

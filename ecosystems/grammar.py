@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.language import Splice
-from reverdict.ecosystems.syntax import Syntax, text_of
+from reverdict.ecosystems.syntax import Syntax, name_of, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,6 +41,15 @@ class Grammar:
     """Children of a block or of a lone body that are no statements."""
     strings: ClassVar[Collection[str]] = ()
     numbers: ClassVar[Collection[str]] = ()
+    constants: ClassVar[Collection[str]] = (
+        *("true", "false", "none", "null", "nil", "undefined", "boolean_literal"),
+    )
+    branches: ClassVar[Collection[str]] = ("if", "elif", "?")
+    """The words that bring a condition."""
+    has_stubs: ClassVar[bool] = True
+    """A method that does nothing is an interface, and its header does nothing either."""
+    quotes_matter: ClassVar[str] = "(?!)"
+    """Found in a string that would mean something else between the other kind of quotes."""
     effects: ClassVar[Collection[str]] = ()
     """Statements, or the expressions in them, that can be left out and leave every name bound."""
     nothing: ClassVar[str] = ""
@@ -75,6 +84,43 @@ class Grammar:
             return True
         bodies = map(parent.child_by_field_name, ("consequence", "alternative", "body", "value"))
         return parent.type in self.lone and (node in bodies or parent.type == "else_clause")
+
+    def name_of(self, function: Node) -> str:
+        return name_of(function)
+
+    def body_of(self, function: Node) -> Node | None:
+        return function.child_by_field_name("body")
+
+    def is_name(self, token: Node) -> bool:
+        return "identifier" in token.type
+
+    def only_declares(self, statement: Node) -> bool:
+        return re.match(self.declares, text_of(statement)) is not None
+
+    def is_directive(self, statement: Node) -> bool:
+        """Whether it changes what the code around it means."""
+        return "comment" in statement.type
+
+    def condition_of(self, branch: Node) -> Node | None:
+        """For the node around one of `branches`."""
+        test = branch.child_by_field_name("condition")
+        if not test and branch.type == "conditional_expression" and branch.named_child_count == 3:
+            return branch.named_children[1]
+        return None if test and test.type.startswith("let") else test
+
+    def can_leave_out(self, statement: Node) -> bool:
+        is_wrapped = statement.type == "expression_statement" and statement.named_children
+        inner = statement.named_children[0] if is_wrapped else statement
+        return inner.type in self.effects and self.result_of(statement) != statement
+
+    def other_literal(self, literal: Node) -> str | None:
+        text = text_of(literal)
+        if literal.type in self.numbers:
+            return next_number(text)
+        if literal.type in self.strings:
+            quote = re.match(r"""[\w$@]*#*("{3}|'{3}|["'`/])""", text)
+            return quote and f"{quote[0]}X{text[quote.end() :]}"
+        return self.swaps.get(text)
 
     def swallowed_in(self, node: Node) -> Node | None:
         """If this node catches an error and does not pass it on, the block in which it does so."""
@@ -113,6 +159,12 @@ class Grammar:
 
 def at(offset: int, text: str) -> Splice:
     return Splice(offset, offset, text.encode())
+
+
+def next_number(text: str) -> str | None:
+    """For a text that starts with a decimal number."""
+    number = re.match(r"-?(0|[1-9]\d{0,15})(?![\dxXoObB])", text)
+    return number and f"{int(number[0]) + 1}{text[number.end() :]}"
 
 
 def mentions(node: Node, pattern: str) -> bool:

@@ -181,6 +181,13 @@ class Language:
         """A source file that the runner takes tests from, with those of the file `tests`."""
         return code
 
+    def markup(self, content: bytes) -> list[Splice]:
+        """The lines that make a difference, and that its grammar does not read."""
+        return []
+
+    def broken_markup(self, line: bytes) -> Iterable[bytes]:
+        return ()
+
     def marked(self, content: bytes, mark: str) -> bytes | None:
         """The file, made to create the file `mark` when it is loaded. None if it cannot be."""
         return None
@@ -188,6 +195,12 @@ class Language:
     def poisoned(self, content: bytes) -> bytes:
         """The file, made not to build or parse."""
         return b"}) reverdict canary ({\n"
+
+
+def headed(text: str, name: str) -> str:
+    """For `Definition.text`, in which a line that starts with `@` or `#` is only a decorator."""
+    first, newline, _ = text.partition("\n")
+    return text.lstrip().lstrip("@#") if newline and name in first else text
 
 
 def spliced(content: bytes, splices: Iterable[Splice]) -> bytes:

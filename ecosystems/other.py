@@ -5,7 +5,7 @@ from reverdict.ecosystems.unparsed import by_suffix
 
 ECOSYSTEM = Ecosystem(
     languages=by_suffix(
-        ".m .mm .cs .swift .lua .r .jl .ex .exs .erl .hs .ml .dart .zig .clj .ps1 .bat .f90"
+        ".m .mm .swift .lua .r .jl .ex .exs .erl .hs .ml .dart .zig .clj .ps1 .bat .f90"
     ),
-    task_programs=words("dotnet mix swift flutter dart zig bazel stack cabal lein meson"),
+    task_programs=words("mix swift flutter dart zig bazel stack cabal lein meson"),
 )

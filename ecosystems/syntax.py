@@ -93,6 +93,19 @@ def walk(root: Node, stop_at: Callable[[Node], bool] = lambda _: False) -> Itera
             waiting += reversed(node.children)
 
 
+def above(node: Node) -> Iterator[Node]:
+    """The nodes around it, the nearest first."""
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
+
+
+def field_of(node: Node | None, *fields: str) -> Node | None:
+    """The child in the first of these fields that it has."""
+    return next(filter(None, map(node.child_by_field_name, fields)), None) if node else None
+
+
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
@@ -124,7 +137,13 @@ def replacing(node: Node, text: bytes) -> Splice:
 
 
 @lru_cache(maxsize=256)
-def parse(grammar: str, content: bytes) -> Node:
+def parse(grammar: str, content: bytes, spans: tuple[tuple[int, int], ...] = ()) -> Node:
+    """With `spans`, only those bytes of it."""
     import tree_sitter as ts
 
-    return ts.Parser(ts.Language(pkgutil.resolve_name(grammar)())).parse(content).root_node
+    def point(at: int) -> tuple[int, int]:
+        return content.count(b"\n", 0, at), at - content.rfind(b"\n", 0, at) - 1
+
+    parser = ts.Parser(ts.Language(pkgutil.resolve_name(grammar)()))
+    parser.included_ranges = [ts.Range(point(a), point(b), a, b) for a, b in spans]
+    return parser.parse(content).root_node

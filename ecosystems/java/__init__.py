@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from reverdict.ecosystems.ecosystem import Ecosystem, words
+from reverdict.ecosystems.ecosystem import Ecosystem, Env, words
+from reverdict.ecosystems.java.language import Java
 from reverdict.ecosystems.java.runners import Gradle, Maven
+from reverdict.ecosystems.members import grammars_of
 from reverdict.ecosystems.projects import Folder, InstalledTools, Stack
 from reverdict.ecosystems.runner import CALL, Invocation
 from reverdict.ecosystems.unparsed import by_suffix
@@ -25,6 +27,7 @@ _GRADLE = re.compile(
     rf"{CALL}(?:(?:(?:ba)?sh|exec|nice|time|timeout \S+) +)*(?:[\w./-]*/)?gradlew?(?= )"
 )
 _SUFFIXES = ".java .kt .groovy .scala"
+_COMPILE_ERROR = r"\S+\.java:\d+: error: "
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 _GRADLE_FILES = (*_GRADLE_BUILDS, "settings.gradle", "settings.gradle.kts")
 
@@ -59,13 +62,22 @@ def _prepare(run: Invocation) -> None:
         run.env["REVERDICT_GRADLE_HOOK"] = str(run.hooks / "rerun.gradle")
         hook = shlex.quote(run.env["REVERDICT_GRADLE_HOOK"])
         run.command = _GRADLE.sub(lambda found: f"{found[0]} -I {hook}", run.command)
+        if _may_report(run):
+            places = shlex.join([str(run.shared / "started"), str(run.reports / "jvm")])
+            keep = f"sh {shlex.quote(str(run.hooks / 'keep_reports.sh'))} {places}"
+            run.command = f"(\n{run.command}\n)\nstatus=$?\n{keep} 2>/dev/null\nexit $status"
+
+
+def _may_report(run: Invocation) -> bool:
+    is_named = re.search(r"\b(?:mvn|gradle)", run.command)
+    return bool(is_named) or any(any(run.folder.glob(marker)) for marker in _MARKERS)
 
 
 def _fresh_reports(run: Invocation) -> list[tuple[Path, str]]:
-    folder, started = run.folder, run.shared / "started"
-    is_named = re.search(r"\b(?:mvn|gradle)", run.command)
-    if not started.exists() or not (is_named or any(any(folder.glob(m)) for m in _MARKERS)):
+    kept, started = run.reports / "jvm", run.shared / "started"
+    if not started.exists() or not _may_report(run):
         return []
+    folder = kept if kept.exists() else run.folder  # as when the check was killed
     since = started.stat().st_mtime
     return [report for report in _reports(folder) if _is_fresh(*report, since)]
 
@@ -94,8 +106,24 @@ def _is_fresh(path: Path, runner: str, since: float) -> bool:
     return written.replace(tzinfo=UTC).timestamp() >= int(since)
 
 
+def _without_daemon(env: Env, folder: Path) -> Env:
+    """One that was started outside the isolation would build the files that it sees there."""
+    registry = shlex.quote(f"-Dorg.gradle.daemon.registry.base={folder}/.gradle/daemon")
+    options = f"{env.get('GRADLE_OPTS', '')} -Dorg.gradle.daemon=false {registry}"
+    return {"GRADLE_OPTS": options.strip()}
+
+
+_JAVA = Java("java", ".java")
 ECOSYSTEM = Ecosystem(
-    languages=by_suffix(_SUFFIXES),
+    languages=(_JAVA, *by_suffix(".kt .groovy .scala")),
+    grammars=grammars_of(_JAVA),
+    load_errors=(_COMPILE_ERROR,),
+    missing_names=(
+        _COMPILE_ERROR,
+        r"\b(NoSuch(Method|Field)|NoClassDefFound|ClassNotFound|AbstractMethod)(Error|Exception)",
+    ),
+    skip_markers=(r"@(Ignore|Disabled)\b",),
+    isolated_env=(_without_daemon,),
     stacks=(
         Stack("maven", ("pom.xml",), words(_SUFFIXES), _maven, needs_marker=True),
         Stack("gradle", _GRADLE_FILES, words(_SUFFIXES), _gradle, needs_marker=True),

@@ -1,6 +1,7 @@
 """What Maven and Gradle print of their tests."""
 
 import re
+from dataclasses import replace
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.readers.base import STOPPED, counts_in, labelled_counts_in
@@ -9,9 +10,24 @@ from reverdict.ecosystems.runner import Invocation, Runner
 
 _LEVEL = re.compile(r"\[(?:INFO|WARNING|WARN|ERROR)\] ?")
 _NONE_MATCHED = re.compile(r"No tests (?:were executed|matching pattern)|: No tests to run")
+_ASSERTION = re.compile(
+    r"\A(?:[\w.]+\.(?:\w*Assertion\w*Error|\w*ComparisonFailure|MultipleFailuresError)"
+    r"|org\.mockito\.exceptions\.verification[\w.]+)\b"
+)
 
 
-class Maven(Runner):
+class _JUnit(Runner):
+    @staticmethod
+    def without_parameters(id_: str) -> str:
+        return re.sub(r"(?<=\w)[(\[{].*", "", id_)
+
+    @staticmethod
+    def tidied(case: Case) -> Case:
+        """An exception's class at the start of a message stands for a crash."""
+        return replace(case, message=_ASSERTION.sub("Failed", case.message))
+
+
+class Maven(_JUnit):
     """Surefire and failsafe. A class's line and the total look alike; only totals add."""
 
     runner = "maven"
@@ -86,7 +102,7 @@ _UNWATCHED = (
 )
 
 
-class Gradle(Runner):
+class Gradle(_JUnit):
     """A green build prints no count unless it logs each test, so its XML reports matter."""
 
     runner = "gradle"

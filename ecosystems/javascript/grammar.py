@@ -13,7 +13,7 @@ from reverdict.ecosystems.grammar import (
     mentions,
 )
 from reverdict.ecosystems.language import Splice
-from reverdict.ecosystems.syntax import text_of
+from reverdict.ecosystems.syntax import Syntax, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -29,6 +29,11 @@ function NAME(n) {{
   }} catch (e) {{}}
 }}
 """
+_WHOLE_CALL = (
+    "void (() => { try { const g = globalThis; if (!g.NAME) { g.NAME = true; "
+    f'g.process.getBuiltinModule("fs").appendFileSync("{TRACE_FILE}", "NUMBER {NO_TEST}\\n"); '
+    "} } catch (e) {} })()"
+)
 _EMPTIED = "v => !v ? 1 : Array.isArray(v) ? [] : Object(v) === v ? {} : v.constructor('')"
 """Never null, which even `toBeDefined` or `not.toBeNull` would notice."""
 
@@ -67,6 +72,16 @@ class JavaScriptGrammar(Grammar):
     wording = r"(Error\(|\b(description|describe|help|message): *)\s*$"
     crashes = r"\A(?!.*(?i:assert|expect))\w*Error\b|\A(Cannot read prop|\S+ is not iterable)"
 
+    _is_in_component = False
+    """Its scripts have no scope in common, in which a function could be defined for all."""
+
+    @classmethod
+    def in_components(cls, *languages: Syntax) -> dict[str, Grammar]:
+        grammars = {each.name: cls(each.root, each.is_inert) for each in languages}
+        for grammar in grammars.values():
+            grammar._is_in_component = True
+        return {**grammars}
+
     def is_statement(self, node: Node, parent: Node) -> bool:
         if parent.type == "switch_case":
             return node.is_named and node != parent.child_by_field_name("value")
@@ -99,7 +114,14 @@ class JavaScriptGrammar(Grammar):
             else super().result_of(statement)
         )
 
+    def call(self, name: str, number: int) -> str:
+        if not self._is_in_component:
+            return super().call(name, number)
+        return _WHOLE_CALL.replace("NAME", f"{name}_{number}").replace("NUMBER", str(number))
+
     def tracer(self, root: Node, name: str) -> list[Splice]:
+        if self._is_in_component:
+            return []
         code = (node for node in root.children if node.type not in ("comment", "hash_bang_line"))
         start = next((node.start_byte for node in code), root.end_byte)
         unchecked = at(start, "\n/* eslint-disable */\n// @ts-nocheck\n")

@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from reverdict.ecosystems.ecosystem import Ecosystem, words
+from reverdict.ecosystems.members import grammars_of
 from reverdict.ecosystems.projects import Folder, InstalledTools, Stack
+from reverdict.ecosystems.ruby.language import Ruby
 from reverdict.ecosystems.ruby.runners import Minitest, Rspec
 from reverdict.ecosystems.runner import Invocation
 from reverdict.ecosystems.tasks import Purpose
-from reverdict.ecosystems.unparsed import by_suffix
 
 _RUBY_TEST = re.compile(r"test/(.*/)?(test_[^/]*|[^/]*_test)\.rb")
 _RAKE_TEST = re.compile(
@@ -51,8 +52,17 @@ def _prepare(run: Invocation) -> None:
         run.add("RUBYLIB", os.pathsep, str(run.hooks), first=True)
 
 
+_RUBY = Ruby("ruby", ".rb")
 ECOSYSTEM = Ecosystem(
-    languages=by_suffix(".rb"),
+    languages=(_RUBY,),
+    grammars=grammars_of(_RUBY),
+    missing_names=(
+        r"undefined method \S+ for (?!nil)|uninitialized constant|\b(Load|Syntax)Error: ",
+        r"wrong number of arguments|(unknown|missing) keywords?: |to respond to ",
+        r"(private|protected) method \S+ called|does not implement",
+    ),
+    assertions=(r"\)\.(to|not_to|to_not) |\.(must|wont)_|\brefute",),
+    isolated_env=(lambda env, folder: {"DISABLE_SPRING": "1"},),  # a server with the code loaded
     stacks=(Stack("ruby", ("Gemfile",), (".rb",), _tools),),
     runners=(Rspec, Minitest),
     test_files=("*_spec.rb", "*_test.rb"),

@@ -69,21 +69,17 @@ def _near(edits: list[Edit], lines: Collection[int] | None) -> list[Edit]:
 
 def _of_statement(grammar: Grammar, statement: Statement) -> Iterator[Edit]:
     node = statement.node
-    parents = (token.node.parent for token in statement.tokens if token.text in ("if", "elif", "?"))
+    parents = (token.node.parent for token in statement.tokens if token.text in grammar.branches)
     for parent in filter(None, parents):
-        is_ternary = parent.type == "conditional_expression" and parent.named_child_count == 3
-        test = parent.named_children[1] if is_ternary else parent.child_by_field_name("condition")
-        if test and not test.type.startswith("let"):
+        if test := grammar.condition_of(parent):
             yield swapped(test, grammar.negation.format(text_of(test)), statement)
     for token in statement.tokens:
         if token.sort is Sort.OPERATOR and (other := _operator(grammar, token)) is not None:
             yield swapped(token.node, other, statement, token.node.parent)
-    inner = node.named_children[0] if node.type == "expression_statement" else node
-    is_result = grammar.result_of(node) == node
-    if inner.type in grammar.effects and statement.depth and not is_result:
+    if statement.depth and grammar.can_leave_out(node):
         yield swapped(node, grammar.nothing, statement)
     for token in statement.tokens:
-        if token.sort is Sort.LITERAL and (other := _literal(grammar, token)):
+        if token.sort is Sort.LITERAL and (other := grammar.other_literal(token.node)):
             yield swapped(token.node, other, statement)
 
 
@@ -92,14 +88,3 @@ def _operator(grammar: Grammar, token: Token) -> str | None:
     if parent and parent.child_count == 2:  # it takes one operand
         return {"-": ""}.get(token.text)
     return grammar.swaps.get(token.text)
-
-
-def _literal(grammar: Grammar, token: Token) -> str | None:
-    text = text_of(token.node)
-    if token.node.type in grammar.numbers:
-        number = re.match(r"(0|[1-9]\d{0,15})(?![\dxXoObB])", text)
-        return number and f"{int(number[0]) + 1}{text[number.end() :]}"
-    if token.node.type in grammar.strings:
-        quote = re.match(r"""\w*#*("{3}|'{3}|["'`/])""", text)
-        return quote and f"{quote[0]}X{text[quote.end() :]}"
-    return grammar.swaps.get(text)

@@ -1,7 +1,7 @@
 """Finds the parts of one changed file, with all that can be tried on each."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
@@ -16,6 +16,7 @@ from reverdict.ecosystems.language import Language, Splice, spliced
 from reverdict.ecosystems.syntax import text_of
 from reverdict.review.parts.breaks import breaks_of
 from reverdict.review.parts.edits import Edit, lines_of
+from reverdict.review.parts.markup import markup_edits
 from reverdict.review.parts.outline import Function, Outline, Sort, Statement, outline_of
 from reverdict.review.parts.plain import Differences, Hunk, PlainEdit, constant_in, local_names
 
@@ -58,7 +59,22 @@ def parts_of(
     for part in outside:
         names = [constant_in(each.within) for each in part.breaks if each.within]
         part.only_names = part.state == "added" and bool(names) and used.issuperset(names)
-    return sorted(filter(finder.is_a_change, [*outside, *functions]), key=lambda part: part.first)
+    found = [*filter(finder.is_a_change, [*outside, *functions]), *_in_markup(language, old, new)]
+    return sorted(found, key=lambda part: part.first)
+
+
+def _in_markup(language: Language, old: bytes, new: bytes) -> Iterator[ChangedPart]:
+    """No statement of it can be traced, so each run of changed lines needs a witness."""
+    hunks, breaks = markup_edits(language, old, new)
+    if hunks:
+        last = hunks[-1].line + hunks[-1].before.count("\n")
+        part = ChangedPart("markup", hunks[0].line, last, "edited" if old else "added")
+        part.breaks = breaks
+        if old:
+            splices = tuple(splice for hunk in hunks for splice in hunk.splices)
+            part.put_backs = [Edit(part.first, "", "", splices)]
+            part.plain = [PlainEdit(hunk, True) for hunk in hunks]
+        yield part
 
 
 class _Finder:
@@ -91,11 +107,13 @@ class _Finder:
         return self.language.untyped_shape(self.new.content)
 
     def functions(self) -> Iterator[ChangedPart]:
-        old, new = self.old.functions, self.new.functions
-        gone = [function for name, function in old.items() if name not in new]
-        may_be_renamed = len(gone) * len(new.keys() - old.keys()) <= _MOST_RENAME_PAIRS
-        for name, function in new.items():
-            was = old.get(name) or (_renamed(function, gone) if may_be_renamed else None)
+        old, new = self.old.functions.values(), self.new.functions.values()
+        pairs = _namesakes(old, new)
+        kept = set(pairs.values())
+        gone = [function for function in old if function not in kept]
+        may_be_renamed = len(gone) * (len(new) - len(pairs)) <= _MOST_RENAME_PAIRS
+        for function in new:
+            was = pairs.get(function) or (_renamed(function, gone) if may_be_renamed else None)
             if was is None:
                 yield self._added(function)
             elif _keys(was, depth=True) != _keys(function, depth=True):
@@ -106,7 +124,8 @@ class _Finder:
         part = self._of_function(function, "added", [function.header, *own])
         part.handlers = function.handlers
         # Outside a class, a function that does nothing is a stub, and no interface.
-        part.only_declares = "." in function.name and all(s.declares for s in function.statements)
+        is_stub = "." in function.name and all(s.declares for s in function.statements)
+        part.only_declares = is_stub and (self.grammar.has_stubs or not part.breaks)
         return part
 
     def _edited(self, old: Function, new: Function) -> ChangedPart:
@@ -129,7 +148,8 @@ class _Finder:
         ways = [(old.node, new.node), *[(old.body, new.body)] * bool(hunks and not is_same_header)]
         part.put_backs = [self._put_back(old, was, now) for was, now in ways if was and now]
         every = (*old.statements, *new.statements)
-        part.only_declares = "." in new.name and all(each.declares for each in every)
+        is_stub = "." in new.name and all(each.declares for each in every)
+        part.only_declares = is_stub and self.grammar.has_stubs
         return part
 
     def _put_back(self, function: Function, old: Node, new: Node) -> Edit:
@@ -193,7 +213,8 @@ class _Finder:
         first = (acting or [*new, *old])[0]
         name = " ".join(text_of(first.node).partition("\n")[0].split())
         last = max((token.node.end_point[0] + 1 for s in new for token in s.tokens), default=line)
-        is_new = all(each.declares for each in old) and not any(map(_is_directive, new))
+        steers = bool(self.old.content) and any(self.grammar.is_directive(s.node) for s in new)
+        is_new = all(each.declares for each in old) and not steers
         part = ChangedPart(
             name if len(name) <= 40 else f"{name[:39]}…",
             new[0].line if new else line,
@@ -243,6 +264,19 @@ def _keys(function: Function, *, depth: bool) -> list[tuple[object, ...]]:
     return [(each.depth * depth, *each.key) for each in (function.header, *function.statements)]
 
 
+def _namesakes(old: Collection[Function], new: Collection[Function]) -> dict[Function, Function]:
+    """The old version of each. Of those that share a name, as overloads do, the likest go first."""
+    pairs: dict[Function, Function] = {}
+    for width in (None, 1, 0):  # all of its statements, its header, or its name alone
+        taken, waiting = set(pairs.values()), defaultdict(list)
+        for function in (each for each in old if each not in taken):
+            waiting[function.name, *_keys(function, depth=False)[:width]].append(function)
+        for function in (each for each in new if each not in pairs):
+            if alike := waiting[function.name, *_keys(function, depth=False)[:width]]:
+                pairs[function] = alike.pop(0)
+    return pairs
+
+
 def _renamed(function: Function, gone: list[Function]) -> Function | None:
     """Takes it out of `gone`."""
     for old in gone:
@@ -268,10 +302,6 @@ def _new_handlers(old: Sequence[Node], new: Sequence[Node]) -> list[Node]:
 
 def _is_function(statement: Statement) -> bool:
     return statement.stands_for is not None
-
-
-def _is_directive(statement: Statement) -> bool:
-    return "comment" in statement.node.type
 
 
 def _has_blocks(hunk: Hunk) -> bool:

@@ -17,9 +17,8 @@ from reverdict.ecosystems.syntax import line_of, text_of
 
 _HAS_OPERATOR = re.compile(
     "binary|comparison|boolean_op|unary|not_op|augmented|compound|update|range_exp|decorator"
-    "|(inc|dec|assignment)_statement"
+    "|(inc|dec|assignment)_statement|assignment_expression|operator_assignment|^range$"
 )
-_CONSTANTS = ("true", "false", "none", "null", "nil", "undefined", "boolean_literal")
 _PUNCTUATION = (",", ";", "(", ")")
 
 
@@ -154,9 +153,9 @@ def _function_in(grammar: Grammar, node: Node, prefix: str, *, is_nested: bool) 
             return None
         names.append(_given_name(grammar, inner))
         inner = children[-1]
-    names += [_given_name(grammar, inner), text_of(inner.child_by_field_name("name"))]
+    names += [_given_name(grammar, inner), grammar.name_of(inner)]
     name = ".".join(dict.fromkeys(filter(None, names)))
-    body = inner.child_by_field_name("body")
+    body = grammar.body_of(inner)
     if body is None or (is_nested and not name):
         return None
     return Function(prefix + (name or _called_by(inner)), node, body, Statement(node, 0))
@@ -181,22 +180,24 @@ def _called_by(function: Node) -> str:
 
 def _statement(grammar: Grammar, node: Node, around: Statement) -> Statement:
     text = text_of(node)
-    declares = around.declares or bool(re.match(grammar.declares, text))
+    declares = around.declares or grammar.only_declares(node)
     logs = around.logs or bool(re.match(grammar.logs, text))
     return Statement(node, around.depth + 1, declares, logs, bool(re.match(grammar.raises, text)))
 
 
 def _token(grammar: Grammar, content: bytes, node: Node, parent: Node, within: Statement) -> Token:
     text = text_of(node)
+    if grammar.is_name(node):
+        return Token(node, Sort.NAME, text)
     if node.type in grammar.strings:
         before = content[max(node.start_byte - 40, 0) : node.start_byte].decode(errors="replace")
         is_wording = any(token.sort is Sort.WORDING for token in within.tokens[-1:])
         is_wording |= within.raises or bool(re.search(grammar.wording, before))
         sort = Sort.WORDING if is_wording or within.logs else Sort.LITERAL
+        if re.search(grammar.quotes_matter, text):
+            return Token(node, sort, text)
         return Token(node, sort, text.replace("\\'", "'").replace("'", '"'))
-    if node.type in grammar.numbers or node.type in _CONSTANTS or "comment" in node.type:
+    if node.type in grammar.numbers or node.type in grammar.constants or "comment" in node.type:
         return Token(node, Sort.LITERAL, text)
-    if "identifier" in node.type:
-        return Token(node, Sort.NAME, text)
     is_operator = text not in (*_PUNCTUATION, "=") and _HAS_OPERATOR.search(parent.type)
     return Token(node, Sort.OPERATOR if is_operator else Sort.OTHER, " ".join(text.split()))

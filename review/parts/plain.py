@@ -100,7 +100,7 @@ class Differences:
     def _constants(self) -> dict[str, str]:
         """The names that stand for one literal, which may differ from the one that they replace."""
         ends = ((constant_in(s), _significant(s)[-2:]) for s in self.new.statements())
-        return {name: end[1].text for name, end in ends if name and end[0].text == "="}
+        return {name: end[1].text for name, end in ends if name and end[0].text in ("=", name)}
 
     def _differs_plainly(
         self, after: Statement, edits: Sequence[tuple[Sequence[Token], Sequence[Token]]]
@@ -163,8 +163,11 @@ def local_names(old: Sequence[str], new: Sequence[str], names: Collection[str]) 
 def constant_in(statement: Statement) -> str:
     """The name that it gives to a value made of literals alone, if that is all it does."""
     words = [token.text for token in statement.tokens]
+    if [token.sort for token in statement.tokens] == [Sort.OTHER, Sort.NAME, Sort.LITERAL]:
+        return words[1]  # a macro
     at = words.index("=") if "=" in words else 0
-    names = [token.text for token in statement.tokens[:at] if token.sort is Sort.NAME]
+    named = (token for token in statement.tokens[:at] if token.sort is Sort.NAME)
+    names = [token.text for token in named if "type" not in token.node.type]
     value = statement.tokens[at + 1 :]
     return names[0] if names and value and all(t.sort is not Sort.NAME for t in value) else ""
 
@@ -191,9 +194,11 @@ def _interpolates(tokens: Sequence[Token]) -> bool:
 
 
 def _own_span(statement: Statement) -> tuple[int, int]:
-    """Up to its block, if it has one."""
+    """Up to its block, if it has one. Or from it, as in `return if done`."""
     node = statement.node
-    blocks = filter(None, map(node.child_by_field_name, ("consequence", "body")))
+    blocks = [*filter(None, map(node.child_by_field_name, ("consequence", "body")))]
+    if blocks and blocks[0].start_byte == node.start_byte and statement.has_inner:
+        return blocks[0].end_byte, node.end_byte
     limit = next((block.start_byte for block in blocks), node.end_byte)
     own = [token.node for token in statement.tokens if token.node.end_byte <= limit]
     return node.start_byte, own[-1].end_byte if own else limit

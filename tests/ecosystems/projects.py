@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 
 POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>tiny</groupId><artifactId>tiny</artifactId><version>1</version>
@@ -19,6 +20,10 @@ dependencies {
   testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar')
 }
 """
+DOTNET = {
+    f"tests/{file.name}": file.read_text() for file in Path(__file__).with_name("dotnet").iterdir()
+}
+"""A test project that needs nothing but the SDK."""
 TOX = "[testenv]\nskip_install = true\nallowlist_externals = pytest\ncommands = pytest\n"
 
 
@@ -193,7 +198,23 @@ RUNNERS = [
             "$this->markTestSkipped()",
             "exit(0)",
         ),
-        None,
+        "ATest.test_c1",
+    ),
+    Runner(
+        "dotnet",
+        "dotnet test tests",
+        "tests/ATest.cs",
+        "public class ATest {\nCASES\n}",
+        kinds(
+            "[Fact] public void NAME() { BODY }",
+            "",
+            "Assert.True(false);",
+            "[Fact(Skip = true)] public void NAME() {}",
+            "System.Environment.Exit(0);",
+        ),
+        "ATest.c1",
+        DOTNET,
+        on_exit="failed",
     ),
     Runner(
         "ctest",

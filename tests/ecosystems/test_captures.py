@@ -72,3 +72,28 @@ FOCUS = "Run options: include {:focus=>true}\n"
 )
 def test_rspec_must_show_that_every_example_ended(stdout, status, tmp_path):
     assert read(tmp_path, "rspec", stdout + RSPEC_END).result.status == status
+
+
+PLATFORM = """Running tests from /a/bin/A.dll (net10.0|x64)
+{}Test run summary: {}
+  total: 3
+  failed: {}
+  succeeded: {}
+  skipped: 1
+  duration: 1s 20ms
+"""
+"""Written from the sources of Microsoft.Testing.Platform, and not captured."""
+
+
+@pytest.mark.parametrize(
+    ("stdout", "status", "failed"),
+    [
+        (PLATFORM.format("", "Passed!", 0, 2), "passed", ()),
+        (PLATFORM.format("failed A.b (12ms)\n", "Failed!", 1, 1), "failed", ("A.b",)),
+        (PLATFORM.format("", "Zero tests ran", 0, 0), "empty", ()),
+        (PLATFORM.partition("{")[0], "incomplete", ()),
+    ],
+)
+def test_dotnet_s_newer_platform(stdout, status, failed, tmp_path):
+    result = read(tmp_path, "dotnet test", stdout).result
+    assert (result.status, result.failed_tests) == (status, failed)

@@ -75,7 +75,8 @@ def test_its_code_is_source(ecosystem):
     for language in ecosystem.languages:
         for suffix in language.suffixes:
             assert language_of(f"src/a{suffix}") is language
-            assert kind_by_path(f"src/a{suffix}", ".") == "source"
+            is_for_tests = f"*{suffix}" in ecosystem.test_files
+            assert kind_by_path(f"src/a{suffix}", ".") == ("tests" if is_for_tests else "source")
 
 
 @pytest.mark.parametrize("content", JUNK, ids=["empty", "binary", "broken", "deep"])
@@ -93,7 +94,8 @@ def test_its_languages_read_anything(ecosystem, content):
 
 def test_the_controls_can_tell_that_its_files_load(ecosystem):
     for language in (each for each in ecosystem.languages if each.controllable):
-        assert language.compiled or b"/the/mark" in language.marked(b"", "/the/mark")
+        marked = language.marked(b"", "/the/mark")
+        assert b"/the/mark" in marked if marked else not language.parses(language.poisoned(b""))
 
 
 def test_its_runners_count_nothing_from_noise(ecosystem):

@@ -62,6 +62,13 @@ def test_early_exit(runner, tmp_path):
     assert measured.result.status == runner.on_exit, measured
 
 
+@pytest.mark.runners
+def test_a_risky_test_passes_as_phpunit_says(tmp_path):
+    runner = installed("phpunit")
+    risky = runner.files("pass")[runner.file].replace("$this->assertTrue(true)", "")
+    assert seen(run(tmp_path, runner.command, {runner.file: risky})) == ("passed", 1)
+
+
 def test_node_fails_on_an_error_that_comes_after_its_test(tmp_path):
     test = "require('node:test')('a', () => { setTimeout(() => { throw Error('late') }, 20) })"
     measured = run(tmp_path, f"{installed('node').command} || true", {"a.test.js": test})

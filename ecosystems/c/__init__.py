@@ -6,13 +6,18 @@ from dataclasses import replace
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.readers.base import NUMBER, STOPPED
 from reverdict.checks.tally import MOST_IDS, Tally
-from reverdict.ecosystems.ecosystem import Ecosystem
+from reverdict.ecosystems.c.language import C
+from reverdict.ecosystems.ecosystem import Ecosystem, words
+from reverdict.ecosystems.members import grammars_of
 from reverdict.ecosystems.runner import Runner
-from reverdict.ecosystems.unparsed import by_suffix
 
 _START = r" {4,}Start +\d+: "
 _TEST = r" *(?:\d+/\d+ )?Test +#(\d+): (.+?) \.*(?:   |\*\*\*)([A-Z].*\d sec)$"
 _SUMMARY = rf"\d+% tests passed(?:, ({NUMBER}) tests? failed)? out of ({NUMBER})$"
+_COMPILE_ERROR = (
+    r"\S+\.(?:[ch](?:c|h|pp|xx)?):\d+:\d+: (?:fatal )?error: "
+    r"|(?:collect2|clang\S*): error: (?:ld returned|linker command failed)"
+)
 
 
 class Ctest(Runner):
@@ -48,7 +53,8 @@ class Ctest(Runner):
             before and before.outcome is CaseOutcome.FAILED and outcome is CaseOutcome.PASSED
         )
         if len(self._cases) < MOST_IDS:
-            self._cases[number] = Case(name, outcome, retried=retried)
+            crash = status.rsplit(maxsplit=2)[0] if status.startswith("Exception") else ""
+            self._cases[number] = Case(name, outcome, message=crash, retried=retried)
 
     def _summary(self, failed: int, total: int) -> None:
         run = self._seen()
@@ -69,8 +75,15 @@ class Ctest(Runner):
             self.end(replace(self._seen(), unfinished=STOPPED), backed=True)
 
 
+_LANGUAGES = (C("c", ".c", ".h"), C("cpp", *words(".cc .cpp .cxx .hh .hpp .hxx")))
 ECOSYSTEM = Ecosystem(
-    languages=by_suffix(".c .h .cc .cpp .cxx .hpp"),
+    languages=_LANGUAGES,
+    grammars=grammars_of(*_LANGUAGES),
+    test_files=words("*_test.cc *_test.cpp *_unittest.cc"),
+    load_errors=(_COMPILE_ERROR,),
+    missing_names=(_COMPILE_ERROR, "undefined (reference to|symbol: )"),
+    skip_markers=(r"\bGTEST_SKIP\(|\bDISABLED_\w+\)",),
+    uncopied=("CMakeCache.txt", "CMakeFiles"),  # which would lead a build back to the original
     runners=(Ctest,),
     build_files=("cmakelists.txt", "meson.build"),
     generated=(r"\.([ch](pp)?|[ao])$",),

@@ -10,15 +10,21 @@ from typing import TYPE_CHECKING
 from reverdict.checks.readers.base import counts_in
 from reverdict.checks.tally import Tally
 from reverdict.ecosystems.ecosystem import Ecosystem, words
-from reverdict.ecosystems.language import Binding, spliced
+from reverdict.ecosystems.language import Binding, Definition, headed, spliced
 from reverdict.ecosystems.runner import Runner
+from reverdict.ecosystems.shell.grammar import ShellGrammar
 from reverdict.ecosystems.syntax import Syntax, name_of, replacing, text_of, walk
 from reverdict.ecosystems.tasks import Purpose, Task
+from reverdict.workspace.text import decode
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _DIRECTIVE = re.compile(r"#(!|SBATCH|PBS|BSUB|\$ |compdef|autoload)")
+_TEST = re.compile(
+    r"""(?ms)^([ \t]*)(?:@test +(["'])([^\n]*)\2|(?:function +)?(test\w+) *\(\)) *\{"""
+    r"(?:[^\n]*\}$|.*?^\1\})"
+)
 _BLANK = " \n"
 _MARK = r" [✓✗] "
 _SUMMARY = (
@@ -87,6 +93,15 @@ class Shell(Syntax):
         is_private = name.startswith("_") or text_of(script).startswith("#!")
         return [Binding(name, "" if is_private else None, acts=acts)]
 
+    def tests(self, content: bytes) -> list[Definition]:
+        """From the text, as Bats finds them."""
+        text = decode(content)
+        return [
+            Definition(name, "", text.count("\n", 0, test.start()) + 1, headed(test[0], name))
+            for test in _TEST.finditer(text)
+            if (name := test[3] or test[4])
+        ]
+
     def marked(self, content: bytes, mark: str) -> bytes | None:
         start = content.find(b"\n") + 1 if content.startswith(b"#!") else 0
         return content[:start] + f": > {shlex.quote(mark)}\n".encode() + content[start:]
@@ -106,13 +121,15 @@ def _tasks(name: str, text: str) -> list[Task]:
     return [Task("", script, bool(re.match(r"#!.* -\w*e", text)))] if script else []
 
 
+_SHELL = Shell("shell", ".sh", ".bash", ".bats", grammar="tree_sitter_bash:language")
 ECOSYSTEM = Ecosystem(
-    languages=(Shell("shell", ".sh", ".bash", grammar="tree_sitter_bash:language"),),
+    languages=(_SHELL,),
+    grammars=ShellGrammar.of(_SHELL),
     runners=(Bats,),
     test_files=words("*.bats test_*.sh *_test.sh test.sh tests.sh"),
     script_suffixes=(".sh",),
     commands_in=(_commands_in,),
-    missing_names=("command not found",),
+    missing_names=(r"[cC]ommand not found|: \d+: \S+: not found|\d+: [sS]yntax error",),
     test_words=("bats",),
     tasks_in=(_tasks,),
     task_programs=("sh", "bash"),

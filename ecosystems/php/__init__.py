@@ -1,22 +1,30 @@
 """PHP. PHPUnit's summary follows the `Time:` line, which follows all that the tests printed."""
 
 import re
+import shlex
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from xml.etree import ElementTree
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.readers.base import NUMBER, STOPPED, labelled_counts_in
 from reverdict.checks.tally import Tally
 from reverdict.ecosystems.ecosystem import Ecosystem
+from reverdict.ecosystems.members import grammars_of
+from reverdict.ecosystems.php.language import Php
 from reverdict.ecosystems.projects import Folder, InstalledTools, Stack
-from reverdict.ecosystems.runner import Runner
+from reverdict.ecosystems.runner import CALL, Invocation, Runner
 from reverdict.ecosystems.tables import table
 from reverdict.ecosystems.tasks import Purpose
-from reverdict.ecosystems.unparsed import by_suffix
 
 _HEADER = r"PHPUnit \d[\w.-]* .*by Sebastian Bergmann"
 _TIME = r"Time: .+, Memory: "
 _OK = rf"OK \(({NUMBER}) tests?, \d+ assertions?\)$"
 _TOTALS = r"Tests: \d+, Assertions: \d+"
 _MARKS = re.compile(r"([.FEWRSIDN]+)(?: +\d+ / \d+ \( *\d+%\))?$")
+_CALL = re.compile(rf"{CALL}(?:php +)?(?:[\w./-]*/)?phpunit(?:\.phar)?(?=[ ;&|)]|$)")
+_CONFIGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
 
 
 class Phpunit(Runner):
@@ -24,6 +32,14 @@ class Phpunit(Runner):
     call = r"phpunit(?:\.phar)?"
     lists_only = r"--list-[\w-]+"
     sign = rf"{_HEADER}|{_TIME}|{_OK}|{_TOTALS}"
+
+    @staticmethod
+    def without_parameters(id_: str) -> str:
+        return id_.partition(" with data set ")[0]
+
+    @staticmethod
+    def tidied(case: Case) -> Case:
+        return replace(case, file=None)  # an absolute path, which differs in a copy
 
     def begin(self) -> None:
         self._timed = self._lists_failures = False
@@ -67,7 +83,7 @@ def _tools(folder: Folder) -> InstalledTools:
     package = folder.load("composer.json")
     scripts = table(package, "scripts")
     required = table(package, "require") | table(package, "require-dev")
-    configured = folder.has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
+    configured = folder.has(*_CONFIGS)
     vendored = "phpunit/phpunit" in required or folder.is_installed("vendor/bin/phpunit")
     phpunit = "vendor/bin/phpunit" if vendored else "phpunit"
     tops = sorted({file.partition("/")[0] for file in folder.files if file.endswith("Test.php")})
@@ -88,8 +104,50 @@ def _tools(folder: Folder) -> InstalledTools:
     )
 
 
+def _prepare(run: Invocation) -> None:
+    """Only a report names the tests that pass. Ours would replace one that the user asks for."""
+    if run.counted and "junit" not in run.command + Folder(run.folder, run.folder).text(*_CONFIGS):
+        reports = (shlex.quote(str(run.reports / f"phpunit-{n}.xml")) for n in count())
+        run.command = _CALL.sub(lambda call: f"{call[0]} --log-junit {next(reports)}", run.command)
+
+
+def _reports(run: Invocation) -> list[tuple[Path, str]]:
+    """With each failure's message in an attribute, where other runners have it."""
+    found = []
+    for path in sorted(run.reports.glob("phpunit-*.xml")):
+        try:
+            report = ElementTree.parse(path)
+        except (ElementTree.ParseError, OSError, ValueError, LookupError):
+            continue  # the run stopped early, as the console tells
+        for parent in report.iter():
+            parent.attrib.pop("errors", None)
+            parent[:] = [each for each in parent if not _is_only_a_warning(each)]
+        for failure in (*report.iter("failure"), *report.iter("error")):
+            said = (failure.text or "").partition("\n")[2].partition("\n\n")[0]
+            failure.set("message", said.removeprefix(f"{failure.get('type')}: "))
+        report.write(path)
+        found.append((path, Phpunit.runner))
+    return found
+
+
+def _is_only_a_warning(element: ElementTree.Element) -> bool:
+    """Before version 10, a risky test has an error, and a class with no tests has a case."""
+    is_risky = element.tag == "error" and "Risky" in element.get("type", "")
+    return is_risky or (element.tag == "testcase" and element.get("name") == "Warning")
+
+
+_PHP = Php("php", ".php", grammar="tree_sitter_php:language_php")
 ECOSYSTEM = Ecosystem(
-    languages=by_suffix(".php"),
+    languages=(_PHP,),
+    grammars=grammars_of(_PHP),
+    prepare=(_prepare,),
+    junit_reports=(_reports,),
+    missing_names=(
+        r"Call to (undefined|private|protected) (function|method)|Undefined (class )?constant",
+        r"(Class|Interface|Trait) \S+ (not found|does not exist)|\bParseError\b|Failed opening",
+        r"\bArgumentCountError\b|Unknown named parameter|Undefined property",
+    ),
+    skip_markers=(r"markTest(Skipped|Incomplete)\(",),
     stacks=(Stack("php", ("composer.json",), (".php",), _tools),),
     runners=(Phpunit,),
     runner_files=("phpunit.xml*",),
