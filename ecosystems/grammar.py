@@ -21,6 +21,9 @@ TEST_VARIABLE = "REVERDICT_TEST"
 """In a traced run, a runner's hook may keep the id of the current test here."""
 NO_TEST = "-"
 
+LEVEL = "(?i:trace|debug|info|notice|warn|warning|err|error|critical|fatal|fine|severe|verbose)"
+"""What tells a logger's method from that of a log which is the program's data."""
+
 Around = tuple[Splice, Splice | None]
 """What goes before a statement, and what after it."""
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reverdict.ecosystems.language import Binding, Definition, headed
@@ -43,20 +45,19 @@ class Members(Syntax):
         return super().is_inert(node)
 
     def declared(self, node: Node, path: str) -> list[Binding]:
-        grammar = self.grammar
-        if grammar.body_of(node) is None:
+        if not (self.grammar.body_of(node) or self.grammar.only_declares(node)):
             return []
-        *outer, name = grammar.name_of(node).split(".")
-        # An overload can go while its name stays, so each counts under an owner of its own.
-        unit = next((each for each in above(node) if each.type not in grammar.wrappers), node)
-        earlier = walk(unit, lambda each: each.type not in grammar.wrappers)
-        overloads = sum(
-            each.type in self.functions and grammar.name_of(each) == grammar.name_of(node)
-            for each in earlier
-            if each.start_byte < node.start_byte
-        )
-        owner = ".".join([*self.owners_of(node), *outer]) + "'" * overloads
+        *outer, name = self.grammar.name_of(node).split(".")
+        owner = ".".join([*self.owners_of(node), *outer])
         return [Binding(name, "" if self.is_private(node) else None, owner)]
+
+    def bindings(self, content: bytes, path: str) -> list[Binding]:
+        """An overload can go while its name stays, so each further one has a tick on its owner."""
+        found, seen = [], Counter[str]()
+        for each in super().bindings(content, path):
+            found.append(replace(each, owner=each.owner + "'" * seen[each.qualified]))
+            seen[each.qualified] += 1
+        return found
 
     def owners_of(self, node: Node) -> list[str]:
         holders = (each for each in above(node) if each.type in self.grammar.holders)

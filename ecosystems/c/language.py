@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.braces import Braces
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, at, mentions, next_number
+from reverdict.ecosystems.grammar import (
+    LEVEL,
+    NO_TEST,
+    TRACE_FILE,
+    Around,
+    at,
+    mentions,
+    next_number,
+)
 from reverdict.ecosystems.language import Splice
 from reverdict.ecosystems.members import Members
 from reverdict.ecosystems.syntax import above, field_of, name_of, parse, text_of
@@ -67,9 +75,8 @@ class CGrammar(Braces):
     declares = r"#\s*(include|pragma\s+once)\b|using\s+(namespace\s+)?[\w:]+;|_?[sS]tatic_assert\b"
     logs = (
         r"(fprintf\(\s*stderr|perror\(|syslog\(|assert\(|(std::)?(cerr|clog)\b|spdlog::)"
-        r"|(\w+_)?(LOG|log)(_\w+)?\s*\((?![^\"]*$)|[DV]?LOG\(|free\(|\(void\) *\w+;"
+        rf"|(\w+_)?(LOG|log)_?{LEVEL}\s*\(|[DV]?LOG\(|\(void\) *\w+;"
     )
-    """No test can notice that memory is not freed, any more than a line that is not logged."""
     raises = r"throw\b|(abort|errx?|die|fatal)\("
     crashes = r"\AException: |Segmentation fault|Floating point exception|terminate called after"
 
@@ -105,6 +112,10 @@ class CGrammar(Braces):
         is_flag = statement.type == "preproc_def" and not field_of(statement, "value")
         is_directive = is_flag or statement.type in ("preproc_call", "comment")
         return is_directive and not self.only_declares(statement)
+
+    def can_leave_out(self, statement: Node) -> bool:
+        """No ordinary test can notice that memory is not freed."""
+        return super().can_leave_out(statement) and not mentions(statement, r"\Afree\(")
 
     def condition_of(self, branch: Node) -> Node | None:
         test = super().condition_of(branch)

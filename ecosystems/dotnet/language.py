@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.braces import Braces
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, at, mentions
+from reverdict.ecosystems.grammar import LEVEL, NO_TEST, TRACE_FILE, Around, at, mentions
 from reverdict.ecosystems.language import Splice
 from reverdict.ecosystems.members import Members
 from reverdict.ecosystems.syntax import above, field_of, name_of, text_of
@@ -64,7 +64,10 @@ class CSharpGrammar(Braces):
     effects = words("""invocation_expression assignment_expression postfix_unary_expression
         prefix_unary_expression await_expression throw_statement continue_statement""")
     declares = r"(global )?using (static )?[\w.]+;|namespace [\w.]+;"
-    logs = r"(this\.)?_?(?i:log|logger)\??\.\w+\(|(Debug|Trace|Console\.Error)\.\w+\("
+    logs = (
+        rf"(this\.)?_?(?i:log|logger)\??\.(Log|(Log)?({LEVEL}|Information))\("
+        r"|(Debug|Trace|Console\.Error)\.\w+\("
+    )
     raises = r"throw\b|\w+Exception\.ThrowIf"
     crashes = r"\A[\w.]+Exception : |\ATest method \S+ threw exception"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.braces import Braces
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, at
+from reverdict.ecosystems.grammar import LEVEL, NO_TEST, TRACE_FILE, Around, at
 from reverdict.ecosystems.language import Binding, Splice
 from reverdict.ecosystems.members import Members
 from reverdict.ecosystems.syntax import field_of, name_of, text_of
@@ -62,7 +62,8 @@ class JavaGrammar(Braces):
         continue_statement""")
     declares = r"(package|import)\b|[\w ]* serialVersionUID\b"
     logs = (
-        r"(this\.)?(?i:log|logger)\.\w+\(|System\.err\.print|\w+\.printStackTrace\(|assert\b"
+        rf"(this\.)?(?i:log|logger)\.(log|(at)?{LEVEL})\("
+        r"|System\.err\.print|\w+\.printStackTrace\(|assert\b"
         r"|[\w ]* (Logger|Log) \w+ ="
     )
     wording = rf"{Braces.wording}|requireNonNull\(\w+, *$"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.braces import Braces
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, at, mentions
+from reverdict.ecosystems.grammar import LEVEL, NO_TEST, TRACE_FILE, Around, at, mentions
 from reverdict.ecosystems.language import spliced
 from reverdict.ecosystems.members import Members
 from reverdict.ecosystems.syntax import above, field_of, name_of, text_of
@@ -44,7 +44,9 @@ class PhpGrammar(Braces):
         update_expression throw_expression echo_statement unset_statement continue_statement""")
     swaps: ClassVar = {**Braces.swaps, "and": "or", "or": "and"}
     declares = r"namespace [\w\\]+;|(require|include)_once\b"
-    logs = r"(\$this->|\$|self::\$)log(ger)?\??->\w+\(|\\?(Log::\w+|error_log|assert)\("
+    logs = (
+        rf"((\$this->|\$|self::\$)log(ger)?\??->|\\?Log::)(log|{LEVEL})\(|\\?(error_log|assert)\("
+    )
     raises = r"throw\b|\\?trigger_error\("
     crashes = r"\A(?!PHPUnit\\)(\w+\\)+\w+: |\nTests: \d+, Assertions: \d+, Errors: \d+(?!\d|, F)"
 

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, Grammar, at, mentions
+from reverdict.ecosystems.grammar import LEVEL, NO_TEST, TRACE_FILE, Around, Grammar, at, mentions
 from reverdict.ecosystems.language import Splice
 from reverdict.ecosystems.syntax import field_of, name_of, text_of
 
@@ -43,8 +43,8 @@ class RubyGrammar(Grammar):
     nothing, negation = "::Object.new", "(!({}))"
     """Not nil, which even `refute_nil` would notice where it is a method's last statement."""
     swaps: ClassVar = {**Grammar.swaps, "and": "or", "or": "and", "..": "...", "...": ".."}
-    declares = r"(require(_relative)?|autoload|attr_(reader|writer|accessor))\b|raise NotImplem"
-    logs = r"(Rails\.|@|self\.)?(log|logger)&?\.\w+|warn\b|(\$stderr|STDERR)\."
+    declares = r"(require(_relative)?|autoload)\b|raise NotImplem"
+    logs = rf"(Rails\.|@|self\.)?(log|logger)&?\.{LEVEL}\b|warn\b|(\$stderr|STDERR)\."
     raises = r"(raise|fail|abort)\b"
     wording = r"(Error\.new\(|\bdesc |\b(description|message): *)\s*$"
     crashes = r"\A(?!Minitest::Assertion|RSpec::|Test::Unit::|Mocha::)(\w+::)+\w+: "

@@ -11,7 +11,7 @@ import re
 from typing import TYPE_CHECKING, ClassVar
 
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.grammar import NO_TEST, TRACE_FILE, Around, Grammar, at, mentions
+from reverdict.ecosystems.grammar import LEVEL, NO_TEST, TRACE_FILE, Around, Grammar, at, mentions
 from reverdict.ecosystems.language import Splice
 from reverdict.ecosystems.syntax import above, field_of, name_of, text_of
 
@@ -46,7 +46,9 @@ class ShellGrammar(Grammar):
         **{"-eq": "-ne", "-ne": "-eq", "-lt": "-le", "-le": "-lt", "-gt": "-ge", "-ge": "-gt"},
     }
     declares = r"(source|\.) +\S+$"
-    logs = r"(echo|printf)\b[^\n|;]*>&2$|>&2 +(echo|printf)\b|(log|log_\w+|logger|warn|debug) "
+    logs = (
+        rf"(echo|printf)\b[^\n|;]*>&2$|>&2 +(echo|printf)\b|(log(ger|_{LEVEL})?|warn|debug) [^|&]*$"
+    )
     raises = r"(die|fail|fatal|error|usage)\b|(exit|return) +[1-9]"
 
     def is_statement(self, node: Node, parent: Node) -> bool:

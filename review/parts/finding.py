@@ -125,7 +125,10 @@ class _Finder:
         part.handlers = function.handlers
         # Outside a class, a function that does nothing is a stub, and no interface.
         is_stub = "." in function.name and all(s.declares for s in function.statements)
-        part.only_declares = is_stub and (self.grammar.has_stubs or not part.breaks)
+        # An empty method may override one that does something. A constructor overrides nothing.
+        owner, name = ["", *function.name.split(".")][-2:]
+        is_idle = bool(function.statements) or (owner == name.lstrip("~") and not part.breaks)
+        part.only_declares = is_stub and (self.grammar.has_stubs or is_idle)
         return part
 
     def _edited(self, old: Function, new: Function) -> ChangedPart:

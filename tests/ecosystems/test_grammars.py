@@ -117,6 +117,9 @@ GUARD += "#ifdef __cplusplus\n}\n#endif\n#endif\n"
         ("a.h", GUARD, "#define LIMIT 1", "#define LIMIT 2"),
         ("a.h", "class A {\npublic:\nA() : n(%s) {}\nint n;\n};", "1", "2"),
         ("a.hpp", "int f(int n = %s);", "1", "2"),
+        ("A.java", JAVA, "log.append(a); return a;", "return a;"),
+        ("a.c", "void f(void) { %s g(); }", "free(p);", ""),
+        ("a.rb", "class A\n  %s\nend\n", "attr_reader :n", ""),
         ("a.c", "%s\nint n;\n", "", "#define NDEBUG"),
         ("a.c", "#if %s\nint f(void) { return 1; }\n#endif\n", "A", "B"),
         ("A.cs", "class A { public int N => %s; }", "1", "2"),
@@ -193,6 +196,14 @@ def test_only_what_no_tool_reads_is_cosmetic(path, frame, old, new, is_cosmetic)
     assert before is not None and (before == after) == is_cosmetic
 
 
+@pytest.mark.parametrize(
+    ("member", "is_exempt"), [("private A() {}", True), ("@Override void validate() {}", False)]
+)
+def test_an_empty_method_may_turn_off_its_parent_s(member, is_exempt):
+    (part,) = parts("A.java", "class A extends B {}", f"class A extends B {{ {member} }}")
+    assert part.only_declares == is_exempt
+
+
 def test_a_new_overload_is_not_taken_for_an_edit_of_the_old_one():
     old, overload = "int f(int a) { return a; }", "int f(long a) { return 1; }"
     (part,) = parts("A.java", f"class A {{ {old} }}", f"class A {{ {overload} {old} }}")
@@ -204,6 +215,8 @@ def test_a_new_overload_is_not_taken_for_an_edit_of_the_old_one():
     [
         ("A.java", "class A { void f(int a) {} %s }", "void f(long a) {}", False),
         ("A.java", "class A { %s }", "private void f() {}", True),
+        ("A.java", "interface A { %s }", "void f();", False),
+        ("a.rb", "class A\ndef f = 1\nclass << self\n%s\nend\nend", "def f = 2", False),
         ("A.java", "class A { %s }", "@PostConstruct private void f() {}", False),
         ("a.c", "%s", "static void f(void) {}", True),
         ("a.c", "%s", "void f(void) {}", False),
