@@ -18,9 +18,10 @@ from reverdict.ecosystems.grammar import (
     mentions,
     next_number,
 )
-from reverdict.ecosystems.language import Splice
+from reverdict.ecosystems.language import Definition, Splice
 from reverdict.ecosystems.members import Members
 from reverdict.ecosystems.syntax import above, field_of, name_of, parse, text_of
+from reverdict.workspace.text import decode
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -57,7 +58,10 @@ _LINKAGE = re.compile(
 )
 """The brackets in it pair across conditionals, which no grammar can follow, so it is skipped."""
 _ARITHMETIC = r"(\w+::)?(\w*(int|char|long|short|signed|size)[\w ]*|[bB]ool|_Bool|double|float)"
-_MACRO_TEST = re.compile(r"\w*(?:TEST\w*|Test)\s*\(\s*(?:\w+\s*,\s*)?(\w+)")
+_MACRO_TEST = re.compile(
+    r'(?ms)^(?:\w*TEST\w*|Test|SCENARIO)\s*\(\s*(?:(\w+)\s*,\s*)?(?:(\w+)|"([^"\n]+)")[^{};]*\{'
+    r"(?:[^\n]*\}$|.*?^\})"
+)
 
 
 class CGrammar(Braces):
@@ -225,6 +229,14 @@ class C(Members):
             and not mentions(file, "##")
         )
 
+    def tests(self, content: bytes) -> list[Definition]:
+        """Those that a macro makes are found in the text, as the grammar reads few of them."""
+        text = decode(content)
+        return super().tests(content) + [
+            Definition(t[2] or t[3], t[1] or "", text.count("\n", 0, t.start()) + 1, t[0])
+            for t in _MACRO_TEST.finditer(text)
+        ]
+
     def test_name(self, function: Node) -> str:
-        name, found = self.grammar.name_of(function), _MACRO_TEST.match(text_of(function))
-        return found[1] if found else name if name.startswith("test") else ""
+        name = self.grammar.name_of(function)
+        return name if name.startswith("test") else ""

@@ -244,7 +244,8 @@ def test_no_break_sends_a_script_that_deletes_elsewhere():
     ("path", "text", "names"),
     [
         ("A.java", "class A { @Test void a() {} void b() {} }", ["a"]),
-        ("a.cpp", "TEST(A, b) {}\nvoid test_c() {}\nvoid d() {}", ["b", "test_c"]),
+        ("a.cpp", "TEST(A, b) {}\nvoid test_c() {}\nvoid d() {}", ["test_c", "b"]),
+        ("a.cpp", 'TEST_CASE("a b", "[c]") {\n  f();\n}\n', ["a b"]),
         ("A.cs", "class A { [Theory, InlineData(1)] void B(int n) {} void C() {} }", ["B"]),
         ("a.php", "<?php class A { /** @test */ function a() {} function b() {} }", ["a"]),
         ("a.rb", "class A\ndef test_a; end\ntest 'b c' do end\nend", ["test_a", "test_b_c"]),

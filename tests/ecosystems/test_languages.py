@@ -82,6 +82,7 @@ foreach(line IN LISTS lines)
 endforeach()
 """
 CPP_TESTS = """\
+// The least of a test framework.
 #include <cstring>
 #include "../src/price.hpp"
 static const char *names[9];

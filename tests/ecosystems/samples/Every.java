@@ -15,7 +15,7 @@ public class Every {
     int pick(int n) {
         int total = base;
         rows: for (int i = 0; i < n; i++)
-            if (i == 2) continue rows;
+            if (i == 1) continue rows;
             else total += i;
         if (n < 0) return -1;
         else if (n == 0) { return 7; }
