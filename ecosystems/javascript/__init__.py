@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reverdict.ecosystems.ecosystem import Ecosystem, Read, words
+from reverdict.ecosystems.javascript.components import COMPONENT_GRAMMARS, COMPONENTS
 from reverdict.ecosystems.javascript.grammar import JavaScriptGrammar
 from reverdict.ecosystems.javascript.installed import is_installed_package, other_copy, unmet
 from reverdict.ecosystems.javascript.language import JavaScript
@@ -13,7 +14,6 @@ from reverdict.ecosystems.projects import Stack
 from reverdict.ecosystems.runner import Invocation
 from reverdict.ecosystems.tables import load, table
 from reverdict.ecosystems.tasks import Purpose, Task
-from reverdict.ecosystems.unparsed import by_suffix
 from reverdict.fsm.review.change import Kind
 
 _SUFFIXES = words(".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte")
@@ -48,8 +48,8 @@ def _scripts(name: str, text: str) -> list[Task]:
 
 
 ECOSYSTEM = Ecosystem(
-    languages=(*_PARSED, *by_suffix(".vue .svelte")),
-    grammars=JavaScriptGrammar.of(*_PARSED),
+    languages=(*_PARSED, *COMPONENTS),
+    grammars=JavaScriptGrammar.of(*_PARSED) | COMPONENT_GRAMMARS,
     stacks=(Stack("node", ("package.json",), _SUFFIXES, tools),),
     runners=(Jest, Vitest, NodeTest, Mocha),
     manifests=("package.json",),

@@ -80,7 +80,7 @@ CASES = {
     "go/tag.go": ("package a\n", "//go:build ignore\npackage a\n", "source"),
     "rs/tests_only.rs": ("fn a() {}\n", "fn a() {}\n#[cfg(test)]\nmod t { #[test] fn b() {} }\n", "tests"),
     "rs/both.rs": ("fn a() {}\n", "fn a() { 1; }\n#[test]\nfn b() {}\n", "tests source"),
-    "java/Comment.java": ("class A {}\n", "// Doc.\nclass A {}\n", "source"),
+    "java/Comment.java": ("class A {}\n", "// Doc.\nclass A {}\n", "cosmetic"),
     "a/pyproject.toml": ('[project]\nversion = "1"\n', '[project]\nversion = "2"\n', "cosmetic"),
     "b/pyproject.toml": ("", "[tool.pytest]\naddopts = []\n[tool.ruff]\na = 1\n", "tests build"),
     "c/setup.cfg": ("", "[options]\ninstall_requires = a\n", "dependencies"),
