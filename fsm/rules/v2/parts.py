@@ -40,7 +40,8 @@ def from_parts(run: Debate) -> Iterator[Reason]:
     reverts = [run.finding(Control.REVERT, package) for package in review.change.packages]
     is_shown = _shows_a_change(parts) or any(isinstance(r, Revert) and r.witnesses for r in reverts)
     if not (gaps or is_shown or review.refactor) and any(isinstance(r, Revert) for r in reverts):
-        gaps = [Gap(Lack.NO_WITNESS, part) for part in parts]
+        acting = [part for part in parts if not part.exempt]
+        gaps = [Gap(Lack.NO_WITNESS, part) for part in acting or parts]
     if gaps:
         content = _content(review, [gap.part for gap in gaps], [gap.lack for gap in gaps])
         yield reason(
