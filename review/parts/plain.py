@@ -71,9 +71,8 @@ class Differences:
     def between(self, before: Statement, after: Statement) -> Iterator[PlainEdit]:
         old, new = _significant(before), _significant(after)
         matcher = SequenceMatcher(None, self._words(old), self._words(new), autojunk=False)
-        edits = [
-            (old[a:b], new[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag != "equal"
-        ]
+        runs = (each for each in matcher.get_opcodes() if each[0] != "equal")
+        edits = [pair for _, a, b, c, d in runs for pair in _one_by_one(old[a:b], new[c:d])]
         differing = [token for pair in edits for side in pair for token in side]
         if all(token.sort is Sort.WORDING for token in differing):
             return
@@ -150,6 +149,15 @@ class Differences:
         own = self.old if other is self.new else self.new
         there, here = (Counter(map(_skeleton, side.statements())) for side in (other, own))
         return any(there[_skeleton(each)] < here[_skeleton(each)] for each in statements)
+
+
+def _one_by_one(
+    old: Sequence[Token], new: Sequence[Token]
+) -> list[tuple[Sequence[Token], Sequence[Token]]]:
+    """Literals that stand side by side, as in a table, are each an edit of their own."""
+    if len(old) == len(new) and all(token.sort is Sort.LITERAL for token in (*old, *new)):
+        return [([was], [now]) for was, now in zip(old, new, strict=True)]
+    return [(old, new)]
 
 
 def local_names(old: Sequence[str], new: Sequence[str], names: Collection[str]) -> set[str]:
