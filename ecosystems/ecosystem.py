@@ -201,6 +201,8 @@ class Ecosystem:
     picking_settings: Patterns = ()
 
     # What is installed.
+    packages: tuple[Callable[[Path], Iterable[str]], ...] = ()
+    """What tests in that folder can import, each as a name and a version. Nothing is run."""
     unmet: tuple[Callable[[Checkout, str, bytes, bytes], Awaitable[list[str]]], ...] = ()
     """What a file newly asks for and is not installed, from its path, old and new content."""
     other_copy: tuple[Callable[[Checkout, ChangedFile], Awaitable[str | None]], ...] = ()

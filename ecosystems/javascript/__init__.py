@@ -5,7 +5,12 @@ from pathlib import Path
 from reverdict.ecosystems.ecosystem import Ecosystem, Read, words
 from reverdict.ecosystems.javascript.components import COMPONENT_GRAMMARS, COMPONENTS
 from reverdict.ecosystems.javascript.grammar import JavaScriptGrammar
-from reverdict.ecosystems.javascript.installed import is_installed_package, other_copy, unmet
+from reverdict.ecosystems.javascript.installed import (
+    is_installed_package,
+    other_copy,
+    packages,
+    unmet,
+)
 from reverdict.ecosystems.javascript.language import JavaScript
 from reverdict.ecosystems.javascript.package import aliases, builds, dead_ends, type_checks
 from reverdict.ecosystems.javascript.profile import tools
@@ -117,6 +122,7 @@ ECOSYSTEM = Ecosystem(
     ),
     assertions=(r"\bexpect\(|\.should\b",),
     test_words=("jest", "mocha"),
+    packages=(packages,),
     unmet=(unmet,),
     other_copy=(other_copy,),
     uncopied=(".turbo", ".nx"),

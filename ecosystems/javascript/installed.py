@@ -32,6 +32,19 @@ async def unmet(tree: Checkout, path: str, old: bytes, new: bytes) -> list[str]:
     return [why for each in added if (why := _why_unmet(*each, folder))]
 
 
+def packages(root: Path) -> Iterator[str]:
+    """Those that the project names itself, and not the thousand that come with them."""
+
+    def manifest(folder: Path) -> Table:
+        file = folder / "package.json"
+        return load(file.name, file.read_bytes()) if os.path.isfile(file) else {}  # noqa: PTH113
+
+    for name, _, _ in _stated(manifest(root)):
+        place = None if ".." in name else next(_places(name, root), None)
+        if place and isinstance(version := manifest(place).get("version"), str):
+            yield f"{name} {version[:40]}"
+
+
 def is_installed_package(folder: Path) -> bool:
     if folder.parent.name == "node_modules":
         return folder.name != ".bin" and not folder.name.startswith("@")

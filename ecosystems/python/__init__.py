@@ -10,7 +10,7 @@ import reverdict.ecosystems.python.user_site as user_site
 from reverdict.ecosystems.ecosystem import Ecosystem, Names, Read, words
 from reverdict.ecosystems.projects import Stack
 from reverdict.ecosystems.python.grammar import PythonGrammar
-from reverdict.ecosystems.python.installed import other_copy, shadowed, unmet
+from reverdict.ecosystems.python.installed import other_copy, packages, shadowed, unmet
 from reverdict.ecosystems.python.language import PYTHON, examples
 from reverdict.ecosystems.python.package import builds, dead_ends, type_checks
 from reverdict.ecosystems.python.profile import tools
@@ -129,6 +129,7 @@ ECOSYSTEM = Ecosystem(
     ),
     assertions=(r"\braises\(",),
     test_words=("tox",),
+    packages=(packages,),
     unmet=(unmet,),
     other_copy=(other_copy,),
     shadowed=(shadowed,),

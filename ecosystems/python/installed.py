@@ -5,10 +5,11 @@ import os
 import posixpath
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from reverdict.ecosystems.ecosystem import Ask, Checkout
@@ -179,3 +180,11 @@ def _marker_of(package: Table) -> str:
     given = package.get("resolution-markers") or package.get("markers") or package.get("marker")
     given = [*given.values()] if isinstance(given, dict) else given
     return " or ".join(f"({each})" for each in ([given] if isinstance(given, str) else given or ()))
+
+
+def packages(root: Path) -> Iterator[str]:
+    program = shutil.which("python") or shutil.which("python3")
+    own = [root / name for name in (".venv", "venv") if (root / name / "pyvenv.cfg").is_file()]
+    for prefix in [*own, *([Path(program).parents[1]] if program else [])][:1]:
+        for record in prefix.glob("lib/python3*/*-packages/*.dist-info"):
+            yield " ".join(record.stem.rsplit("-", 1))

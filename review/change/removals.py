@@ -114,9 +114,7 @@ class Removals:
         # A member that other files called was there for them, and not for some library.
         callers = (self._versions.text("old", p) for p in self._changed_code if p != path)
         was_called = not is_top and any(f".{gone.name}(".encode() in each for each in callers)
-        # Whatever still has the name of a definition that only moved may well mean that one.
-        is_kept = any(r.name == r.now == gone.qualified and r.path == path for r in self._renames)
-        return (is_kept or not is_named) and (was_called or not gone.acts)
+        return not is_named and (was_called or not gone.acts)
 
     def _is_renamed(self, gone: Binding, path: str, now_at: str) -> bool:
         """Or, for an import that passes a name on, whether it now passes on the new one."""
@@ -160,6 +158,9 @@ class Removals:
         others = (p for p in self._readers if p != now_at and p.startswith(gone.seen_in or ""))
         others = (p for p in others if language_of(p) or not gone.seen_in)
         naming = list(self._references.naming(gone.name, others))
+        is_moved = any(r.name == r.now == gone.qualified and r.path == path for r in self._renames)
+        if is_moved and language.index_name and not (gone.owner or language.has_dotted_modules):
+            return any(self._references.importers(path, naming))  # the others mean its new place
         if gone.owner or not language.has_dotted_modules:
             return any(language_of(p) or not language.compiled for p in naming)
         # A name at the top of a module is reached only by way of that module.

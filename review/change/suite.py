@@ -17,7 +17,7 @@ from reverdict.fsm.review.change import Change, Kind
 from reverdict.review.change.versions import Side, Versions
 from reverdict.workspace.edits import File
 
-_A_TEST = rb"[Tt]est|\bit\b|specify|Example|Fuzz"
+_A_TEST = rb"[Tt]est|TEST|\bit\b|specify|Example|Fuzz"
 
 Written = tuple[str, Definition]
 """A test and its file."""

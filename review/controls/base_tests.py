@@ -15,7 +15,12 @@ from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import WHOLE_COMMAND, BaseTests, Failure, OldTest, OldTestFate
 from reverdict.review.change.commands import for_base
 from reverdict.review.change.suite import Narrowing
-from reverdict.review.trials.context import Baseline, ReviewContext, fails_in_isolation
+from reverdict.review.trials.context import (
+    Baseline,
+    CannotControl,
+    ReviewContext,
+    fails_in_isolation,
+)
 from reverdict.review.trials.failures import failure_of
 from reverdict.review.trials.lost_tests import lost_tests
 from reverdict.review.trials.old_tests import (
@@ -79,6 +84,9 @@ class _OnNewSource:
             if old.result.status is CheckStatus.NOT_RUN or self._ran_nothing(old):
                 why = f"`{self.before.check.command}` on the base's tests: {old.result.detail}"
                 return BaseTests(cannot_run=(why,))
+            if old.result.status is CheckStatus.UNCOUNTED is not self.reference.result.status:
+                cause = f"the base's tests gave no count on the new source: {old.result.detail}"
+                raise CannotControl(cause, "Mend that on the base first, or waive this.")
             old, red = await self._settled(old)
             red = await self._without_isolation_faults(red, old)
             if red and self._picks_and_is_red:

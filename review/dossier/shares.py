@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from reverdict.ecosystems import language_of
-from reverdict.ecosystems.inventory import installed_packages
+from reverdict.ecosystems import ecosystem_of, language_of
 from reverdict.fsm.debate.dossier import Dossier, Share
 from reverdict.fsm.record import Digest
 from reverdict.fsm.review.change import Change, ChangedFile, Kind
@@ -51,7 +50,8 @@ def dossier_of(
         files, diff = tuple(dict(pieces)), "".join(text for _, text in pieces)
         return Share(files=files, diff=keep(diff), callers=keep(callers.of(files)))
 
-    packages = installed_packages(versions.root, excerpts)
+    finders = {find for path in excerpts for find in ecosystem_of(path).packages}
+    packages = sorted({name for find in finders for name in find(versions.root)}, key=str.casefold)
     more = len(packages) - _MOST_PACKAGES
     return Dossier(
         messages=keep(_messages(versions, change)),

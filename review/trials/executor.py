@@ -18,7 +18,7 @@ from reverdict.fsm.debate.plan import SandboxMode
 from reverdict.review.trials.trial import Observation, Trial
 from reverdict.sandbox.isolation import Isolation, isolate
 from reverdict.sandbox.strict import FOR_CHECKS, confine
-from reverdict.workspace.edits import File
+from reverdict.workspace.edits import Edits, File
 
 CACHE_VARIABLE = "REVERDICT_TRIAL_CACHE"
 """A folder in which hooks may keep, by its content, what the next trial would work out again."""
@@ -54,6 +54,7 @@ class LocalExecutor:
             else isolate(root, env, overlay=sandbox == "auto")
         )
         self._stack = ExitStack()
+        self._compiled: set[str] = set()
         self._isolation: Isolation | None = None
 
     @property
@@ -65,7 +66,7 @@ class LocalExecutor:
             self._isolation = await asyncio.to_thread(self._stack.enter_context, self._setting_up)
         folder = Path(tempfile.mkdtemp(prefix="marks-", dir=self._isolation.scratch))
         marks = {path: folder / str(number) for number, path in enumerate(trial.marks)}
-        edits, env, trace = dict(trial.edits), dict(trial.env), folder / "trace"
+        edits, env, trace = self._with_restored(trial.edits), dict(trial.env), folder / "trace"
         (cache := self._isolation.scratch / "cache").mkdir(exist_ok=True)
         env[CACHE_VARIABLE] = str(cache)
         if trial.is_traced:
@@ -81,6 +82,13 @@ class LocalExecutor:
         measured = await self._isolation.run(trial.check, edits, env, trial.timeout_s, self._masker)
         left = frozenset(path for path, mark in marks.items() if mark.exists())
         return replace(Observation.of(trial.check, measured, left), trace=_read_trace(trace))
+
+    def _with_restored(self, edits: Edits) -> dict[str, File | None]:
+        """A build folder outside the tree may hold an earlier edit, until that file looks newer."""
+        self._compiled |= {p for p in edits if (language := language_of(p)) and language.compiled}
+        restored = {path: File.read(self._root / path) for path in self._compiled - edits.keys()}
+        gone = tuple(f"{path}/" for path, file in edits.items() if file is None)
+        return {**{p: f for p, f in restored.items() if not p.startswith(gone)}, **edits}
 
     def close(self) -> None:
         self._stack.close()

@@ -166,7 +166,7 @@ class Panel:
         if failure.how is Failure.HANGS or is_crash(said):
             # A test that is not written down, such as a doctest, is taken to assert.
             bodies = [
-                t.text.partition("(")[2] for _, t in self.suite.find(name_of(test), test.file)
+                t.text.replace(t.name, "", 1) for _, t in self.suite.find(name_of(test), test.file)
             ]
             asserts = not bodies or any(map(_ASSERTS.search, bodies))
             return notice.but(by="crash" if asserts else "crash_alone")

@@ -93,6 +93,8 @@ DEFINITIONS = [
     cut("a.py", "def g(): pass\n", F, "source", "g", then={"b.py": "def g(): pass\n", "c.py": "import a\na.g()\n"}),
     cut("a.js", "function g() {}\nconst h = () => g();\n", JS, "removal", beside={"b.js": "export function g() {}"}),
     cut("a.js", "const server = listen();\n", JS, "removal", "server"),
+    cut("a.js", "export const g = 1;\n", JS, "removal", then={"b.js": "export const g = 1;\n"}),
+    cut("a.js", "export const g = 1;\n", JS, "source", "g", then={"b.js": "export const g = 1;\n", "c.js": "import { g } from './a.js';\n"}),
     cut("a.js", "function g() {}\n", "function f() {}\n", "removal", "g"),
     cut("a.js", "export const g = 1;\n", JS, "removal", "g"),
     cut("a.js", "export default function () {}\n", JS, "removal", "default"),

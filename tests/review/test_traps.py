@@ -153,8 +153,8 @@ def test_only_scripts_that_no_check_runs(repo):
         "scripts/c": "#!/bin/sh\nls\n",
     }
     got = repo.change(BASE, scripts).review()
-    assert [reason.id for reason in got.verdict.reasons] == [
-        f"change_not_loaded:{p}" for p in scripts
+    assert [reason.detail for reason in got.verdict.reasons] == [
+        f"the checks never load {', '.join(scripts)}"
     ]
 
 
