@@ -14,7 +14,7 @@ from reverdict.workspace.text import decode
 
 _HELPER = re.compile(
     r"(?i)helper|util|fixture|mock|fake|stub|factor(y|ies)|setup|support|common|harness|snapshot"
-    r"|test.?(data|base|case|lib|kit|settings)"
+    r"|test.?(data|base|case|lib|kit|settings)|(settings|config)/test"
 )
 _ASSERTS = any_of((r"assert", *known().assertions), "(?i){}")
 _TEST_TOOL = any_of(

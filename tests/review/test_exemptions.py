@@ -179,6 +179,7 @@ LOOKALIKES = [
     edit("p/tests/shop.py", F, "1", "2", "tests", beside={"p/__init__.py": "", "p/tests/test_a.py": TEST.format("p.tests.shop")}),
     edit("p/test_utils.py", F, "1", "2", "tests", beside={"p/__init__.py": "", "p/test_a.py": TEST.format("p.test_utils")}),
     edit("src/test/render.js", "import '@testing-library/dom';\n" + JS, "1", "2", "tests", beside={"src/a.test.js": "import { f } from './test/render';\ntest('f', () => expect(f()).toBe(1));"}),
+    case("p/settings/tests.py", "A = 1\n", "A = 2\n", "tests", beside={"p/__init__.py": ""}),
     case("p/test_a.py", TEST.format("a"), F, "tests", beside={"p/__init__.py": ""}),
 ]  # fmt: skip
 
