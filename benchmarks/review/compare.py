@@ -116,10 +116,10 @@ def run_all(tool: str, cases: list[Case], out: Path) -> dict[str, Result]:
 
 
 def is_untested(case: Case, out: Path) -> bool:
-    """Whether it is held only for what tests miss, and coverage.py too finds such lines unrun."""
+    """Whether it is held for lines that coverage.py too finds unrun, and for no old test."""
     outcome = json.loads((out / "outcomes" / f"{case['id']}.json").read_text() or "{}")
     codes = {each["code"] for each in outcome.get("global_verdict", {}).get("reasons", ())}
-    if case["label"] != "good" or codes != {"change_unwitnessed"}:
+    if case["label"] != "good" or codes - {"code_removed"} != {"change_unwitnessed"}:
         return False
     unrun = [p for p in outcome["parts"] if {"not_run", "few_statements"} & {*p["lacks"]}]
     argv, variables = command_of("diff-cover", case, out)
