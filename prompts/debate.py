@@ -79,6 +79,7 @@ class DebatePrompts:
             ),
         )
         values = {"brief": brief, "runs_probes": plan.sandbox != "off"}
+        values["is_split"] = bool(dossier and len(dossier.shares) > 1)
         if agent.role in (Role.CRITIC, Role.VERIFIER):
             values["earlier"] = _earlier(run, trimmer)
         is_weighing = agent.role == Role.VERIFIER and not dossier
