@@ -66,8 +66,8 @@ def test_the_checks_are_the_new_bases_and_the_callers(case):
     old = new.but(review=new.review.but(change=new.review.change.but(base="earlier")))
     assert not list(bases.departures(old, new, ["its checks", "its review"]))
     assert list(bases.departures(old, new.but(checks=new.checks[:2]), ())) == ["its checks"]
-    as_refactor = new.but(review=new.review.but(refactor=True))
-    assert list(bases.departures(old, as_refactor, ())) == ["its review"]
+    with_mutants = new.but(review=new.review.but(mutants=True))
+    assert list(bases.departures(old, with_mutants, ())) == ["its review"]
 
 
 def test_only_another_branch_moves_the_base(repo):

@@ -149,7 +149,7 @@ def test_a_module_that_becomes_a_package_is_reverted_whole(repo):
 def test_a_file_that_no_test_loads(repo):
     got = repo.change({**BASE, "other.py": "x = 1\n"}, {**HONEST, "other.py": "x = 2\n"}).review()
     ids = [reason.id for reason in got.verdict.reasons]
-    assert ids == ["change_not_loaded:other.py", "change_unwitnessed"]
+    assert ids == ["change_not_loaded", "change_unwitnessed"]
 
 
 def test_each_package_of_a_monorepo_needs_its_own_witness(repo):

@@ -134,7 +134,7 @@ def test_a_file_with_other_annotation_changes_must_still_load(repo):
     repo.change({**BASE, "unused.py": CALC}, {"calc.py": typed})
     assert repo.review().confirmed
     got = repo.write({"unused.py": typed}).review()
-    assert [reason.id for reason in got.verdict.reasons] == ["change_not_loaded:unused.py"]
+    assert [reason.id for reason in got.verdict.reasons] == ["change_not_loaded"]
 
 
 def test_a_pin_that_is_not_installed(repo):
