@@ -160,7 +160,7 @@ def test_the_driver_can_take_over_the_controls_of_a_check_that_ran_on_a_worker(f
     hides = {"calc.py": BROKEN, "test_calc.py": HEAD + TEST_ODD}
     shared = both(farm, repo.change({**BASE, "reverdict.toml": PARALLEL}, hides), seal=None)
     assert shared.outcome.checks[0].worker
-    assert shared.codes == {"expectations_changed"}
+    assert shared.codes == {"expectations_changed", "change_unwitnessed"}
 
 
 def test_parallel_checks_run_at_once_each_on_a_worker(farm, repo):
