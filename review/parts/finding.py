@@ -57,7 +57,7 @@ def parts_of(
     outside, functions = list(finder.at_top_level()), list(finder.functions())
     used = {token.text for part in functions for each in part.statements for token in each.tokens}
     for part in outside:
-        names = [constant_in(each.within) for each in part.breaks if each.within]
+        names = [constant_in(each) for each in {edit.within for edit in part.breaks} if each]
         part.only_names = part.state == "added" and bool(names) and used.issuperset(names)
     found = [*filter(finder.is_a_change, [*outside, *functions]), *_in_markup(language, old, new)]
     return sorted(found, key=lambda part: part.first)

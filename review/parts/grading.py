@@ -26,6 +26,8 @@ _LEAST_LEAD, _MOST_LEAD = 2, 4
 _ENOUGH_UNNOTICED = 8
 """So many edits with no witness hold a part whatever the rest would show."""
 _BREAKS_FOR_AN_EDIT = 3
+_MOST_EDITS = 40
+"""Of more that each need a witness, as in a generated table, an even sample is tried."""
 
 
 class Grading:
@@ -34,6 +36,7 @@ class Grading:
         self.traced = traced_in(part)
         self.ran: set[Traced] = set()
         self.witnesses: list[Notice] = []
+        self.edits_untried = 0
 
     async def result(self) -> Part:
         judges, part = self.judges, self.part
@@ -75,7 +78,7 @@ class Grading:
             unwitnessed=tuple(unwitnessed),
             is_breakable=is_breakable,
             breaks=tuple(tried),
-            untried=left + (len(part.breaks) - len(breaks)) * bool(part.name),
+            untried=left + self.edits_untried + (len(part.breaks) - len(breaks)) * bool(part.name),
         )
 
     def _numbers(self, what: Sequence[Traced]) -> set[int]:
@@ -117,7 +120,10 @@ class Grading:
                 self.witnesses = tried.notices
                 break
         unnoticed: list[PlainEdit] = []
-        for each in sorted(plain, key=lambda each: not each.stands_alone):
+        alone = [each for each in plain if each.stands_alone]
+        sample = alone[::-1][:: len(alone) // _MOST_EDITS + 1][::-1]
+        self.edits_untried = len(alone) - len(sample)
+        for each in (*sample, *(each for each in plain if not each.stands_alone)):
             is_due = each.stands_alone or not self.witnesses
             if (
                 is_due

@@ -14,11 +14,13 @@ from typing import NamedTuple
 
 from reverdict.ecosystems.language import Splice
 from reverdict.ecosystems.syntax import text_of
+from reverdict.review.change.hunks import line_hunks
 from reverdict.review.parts.edits import Edit, lines_of
 from reverdict.review.parts.outline import Outline, Sort, Statement, Token
 
 _ALIKE = 0.5
 _MOST_PAIRS = 400
+_LONG = 500
 _LOCAL = "(a name that only one side has)"
 _VALUES = (Sort.LITERAL, Sort.OPERATOR)
 _NOISE = {",", ";", "(", ")", "{", "}"}
@@ -70,9 +72,8 @@ class Differences:
 
     def between(self, before: Statement, after: Statement) -> Iterator[PlainEdit]:
         old, new = _significant(before), _significant(after)
-        matcher = SequenceMatcher(None, self._words(old), self._words(new), autojunk=False)
-        runs = (each for each in matcher.get_opcodes() if each[0] != "equal")
-        edits = [pair for _, a, b, c, d in runs for pair in _one_by_one(old[a:b], new[c:d])]
+        runs = _differing(self._words(old), self._words(new))
+        edits = [pair for was, now in runs for pair in _one_by_one(old[was], new[now])]
         differing = [token for pair in edits for side in pair for token in side]
         if all(token.sort is Sort.WORDING for token in differing):
             return
@@ -128,16 +129,18 @@ class Differences:
     def _paired(
         self, old: Sequence[Statement], new: Sequence[Statement]
     ) -> list[tuple[Statement, Statement]]:
+        if len(old) == len(new) == 1:
+            return [(old[0], new[0])]
         pairs, left = [], list(old)
         for after in new if len(old) * len(new) <= _MOST_PAIRS else ():
             words = self._words(_significant(after))
             likeness = {
                 before: SequenceMatcher(None, self._words(_significant(before)), words).ratio()
                 for before in left
-                if before.node.type == after.node.type or len(old) == len(new) == 1
+                if before.node.type == after.node.type
             }
             best = max(likeness, key=likeness.__getitem__, default=None)
-            if best and (likeness[best] >= _ALIKE or len(old) == len(new) == 1):
+            if best and likeness[best] >= _ALIKE:
                 pairs.append((best, after))
                 left.remove(best)
         return pairs
@@ -149,6 +152,14 @@ class Differences:
         own = self.old if other is self.new else self.new
         there, here = (Counter(map(_skeleton, side.statements())) for side in (other, own))
         return any(there[_skeleton(each)] < here[_skeleton(each)] for each in statements)
+
+
+def _differing(old: Sequence[str], new: Sequence[str]) -> list[tuple[slice, slice]]:
+    """Git is worth starting only for a long statement, such as a table."""
+    if len(old) > _LONG:
+        return [(slice(a.start, a.stop), slice(b.start, b.stop)) for a, b in line_hunks(old, new)]
+    runs = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [(slice(a, b), slice(c, d)) for tag, a, b, c, d in runs if tag != "equal"]
 
 
 def _one_by_one(
