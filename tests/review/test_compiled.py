@@ -133,7 +133,7 @@ def test_a_regression_whose_test_is_deleted(repo, stack, sandbox):
 def test_a_new_function_and_a_file_that_is_never_built(repo, stack):
     files = stack.files(stack.source + stack.double, **EVEN, **ADD, double="double(4) != 8")
     got = repo.write(files | dict([stack.stray])).review(stack.command)
-    assert got.reasons["change_not_loaded"].subject == stack.stray[0]
+    assert got.reasons["change_not_loaded"].detail == f"the checks never load {stack.stray[0]}"
     assert [part.path for part in got.outcome.parts if part.lacks] == [stack.stray[0]]
     assert "guarded" in got.grades().values()
 
