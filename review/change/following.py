@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from reverdict.ecosystems import grammar_of, language_of
 from reverdict.ecosystems.language import Language, Splice, spliced
+from reverdict.ecosystems.syntax import above
 from reverdict.fsm.review.change import Change, Kind
 from reverdict.review.change.hunks import line_hunks
 from reverdict.review.change.references import module_path
@@ -32,11 +33,12 @@ class Follower:
     def followed(self, path: str, old: bytes, new: bytes) -> bytes:
         if not (language := language_of(path)) or not self._old.search(old):
             return old
-        lines = self._with_new_imports(language, path, old, new).splitlines(keepends=True)
-        for hunk in line_hunks(lines, new.splitlines(keepends=True)):
-            for number in hunk.old:
-                lines[number] = self.renamed(lines[number])
-        return b"".join(lines)
+        text = self._with_new_imports(language, path, old, new)
+        hunks = line_hunks(text.split(b"\n"), new.split(b"\n"))
+        edited = {number for hunk in hunks for number in hunk.old}
+        uses = (m for m in self._old.finditer(text) if text.count(b"\n", 0, m.start()) in edited)
+        names = (found for found in uses if _is_a_name(path, found))
+        return spliced(text, (Splice(*found.span(), self._words[found[0]]) for found in names))
 
     def _with_new_imports(self, language: Language, path: str, old: bytes, new: bytes) -> bytes:
         grammar = grammar_of(path)
@@ -58,6 +60,16 @@ class Follower:
                     Splice(*each.node.byte_range, grammar.nothing.encode() if number else joined)
                 )
         return spliced(old, splices)
+
+
+def _is_a_name(path: str, found: re.Match[bytes]) -> bool:
+    """Not a key or a word in a string, which may be an expected value. A dotted path is a name."""
+    grammar, text, (start, end) = grammar_of(path), found.string, found.span()
+    node = grammar and grammar.root(text).descendant_for_byte_range(start, end)
+    if not (grammar and node) or re.match(rb"\s*:(?!:)", text[end : end + 8]):
+        return False
+    is_quoted = any(each.type in grammar.strings for each in (node, *above(node)))
+    return not is_quoted or bool(re.search(rb"\w(\.|/|::)\w", text[max(start - 3, 0) : end]))
 
 
 def _imports(language: Language, function: Function) -> dict[bytes, Statement]:

@@ -85,3 +85,14 @@ def test_a_known_failure_may_be_fixed(repo, command, marker):
     assert (
         repo.change(base, {"calc.py": FIXED, "test_calc.py": TESTS + odd}).review(command).confirmed
     )
+
+
+def test_a_rename_by_search_and_replace_does_not_carry_an_expected_value(repo):
+    renamed = {"shop/price.py": PRICE.replace("gross", "taxed") + POST}
+    followed = Follower(change_of(repo, SHOP, renamed)).followed
+    for path, old in (
+        ("test_a.py", b"assert label(gross(1)) == 'gross'\n"),
+        ("a.test.js", b"deepEqual(gross(1), { gross: 1 });\n"),
+    ):
+        new = old.replace(b"gross", b"taxed")
+        assert followed(path, old, new) == old.replace(b"gross(", b"taxed(")
