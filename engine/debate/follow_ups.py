@@ -36,6 +36,7 @@ from reverdict.storage.history import latest
 from reverdict.storage.journal import Blobs
 from reverdict.storage.log import Log
 from reverdict.workspace.context import read_documents
+from reverdict.workspace.settings import Settings
 from reverdict.workspace.tree import Manifest, head_commit, scan
 
 
@@ -176,24 +177,25 @@ def _with_todays_change(plan: DebatePlan, old: Review, tree: Manifest, blobs: Bl
         )
     if not (changed := found.versions.changed):
         raise Refusal(f"there is no change left to recheck: the folder is as at {commit[:12]}")
+    settings = base_settings(found.versions)
     if commit == old.change.base:
         # The change may have grown into the paths of checks that it did not need before.
-        needed = [] if old.checks_changed else base_settings(found.versions).checks
+        needed = [] if old.checks_changed else settings.checks
         had = {check.but(id="") for check in plan.checks}
         more = [check for check in needed_checks(needed, changed) if check.but(id="") not in had]
         plan, terms = plan.but(checks=_renumbered([*plan.checks, *more], plan.checks)), old.terms
     else:
-        plan, terms = _on_new_base(plan, old, found)
-    now = found.snapshot(plan.checks, tree, blobs.put, base_settings(found.versions).review)
+        plan, terms = _on_new_base(plan, old, found, settings)
+    now = found.snapshot(plan.checks, tree, blobs.put, settings.review)
     change = now.change.but(base_name=old.change.base_name)
     return plan.but(review=now.but(change=change, given_checks=old.given_checks, **terms))
 
 
 def _on_new_base(
-    plan: DebatePlan, old: Review, found: FolderChange
+    plan: DebatePlan, old: Review, found: FolderChange, settings: Settings
 ) -> tuple[DebatePlan, dict[str, object]]:
     """With that base's checks and terms, and those that the caller chose."""
-    settings, given = base_settings(found.versions), plan.given_checks
+    given = plan.given_checks
     command = base_profile(found.versions, settings, ()).profile.test_command
     chosen = found.checks(settings, command, [check for check in given if not check.gate])
     gates = [check for check in given if check.gate]

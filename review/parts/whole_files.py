@@ -49,11 +49,9 @@ async def removed_part(judges: Judges, file: ChangedFile, *, is_alone: bool) -> 
             "new", path, _with_deleted_lines(old.content, versions.read("new", path))
         )
     tried = await judges.tries(EditKind.PUT_BACK, {path: old}, twice=True)
-    failed = (each for each in tried.failures if each.how is not Failure.DOES_NOT_LOAD)
+    failed = (f for f in tried.failures if f.how not in (Failure.DOES_NOT_LOAD, Failure.HANGS))
     # A crash may show only that the old code misses something else that the change took away.
-    asserted = (
-        each for each in failed if each.how is not Failure.HANGS and not is_crash(each.message)
-    )
+    asserted = (each for each in failed if not is_crash(each.message))
     notices = [Notice(test=each.test, message=each.message, by="assertion") for each in asserted]
     name = ", ".join(name for name in file.removed if name != path)
     part = Part(path=path, name=name, first=0, last=0, state="removed")

@@ -51,14 +51,11 @@ def edited_behind(
     context: ReviewContext, check: str, failing: Sequence[Case], seen: Observation
 ) -> Iterator[OldTest]:
     """Old tests that do not even build cannot fail one by one, so their text must tell."""
-    unbuilt = [case for case in failing if case.outcome is CaseOutcome.LOAD_ERROR]
-    ran = (
-        {each for c in seen.passed.values() for each in context.old_suite.find(name_of(c), c.file)}
-        if unbuilt
-        else ()
-    )
-    homes = {case.file for case in unbuilt}
-    for file in context.change.having(Kind.TESTS) if unbuilt else ():
+    homes = {case.file for case in failing if case.outcome is CaseOutcome.LOAD_ERROR}
+    if not homes:
+        return
+    ran = {w for c in seen.passed.values() for w in context.old_suite.find(name_of(c), c.file)}
+    for file in context.change.having(Kind.TESTS):
         tests = context.old_suite.tests.get(file.path, ()) if homes & {None, file.path} else ()
         for test in (each for each in tests if (file.path, each) not in ran):
             twin = _twin(context, file.path, test)
