@@ -11,6 +11,7 @@ import pytest
 from docs.generate import DOCS, generated
 from reverdict.api import debates, driving
 from reverdict.api.debates import DebateOptions
+from tests.ecosystems.test_captures import ROWS, SETTLED, result_of
 from tests.support.answers import critique, objection
 from tests.support.councils import Chamber
 from tests.support.project import GREEN
@@ -33,6 +34,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_captures_that_the_score_leaves_out_are_read_as_the_checks_page_says(tmp_path):
+    left_out = [row for row in ROWS if row not in SETTLED]
+    assert (len(ROWS), len(left_out)) == (282, 12)
+    statuses = {result_of(row, tmp_path).status for row in left_out}
+    assert statuses == {"uncounted", "empty", "incomplete"}
 
 
 def test_outcomes_fit_the_published_schema(project):
