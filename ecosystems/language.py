@@ -197,12 +197,6 @@ class Language:
         return b"}) reverdict canary ({\n"
 
 
-def headed(text: str, name: str) -> str:
-    """For `Definition.text`, in which a line that starts with `@` or `#` is only a decorator."""
-    first, newline, _ = text.partition("\n")
-    return text.lstrip().lstrip("@#") if newline and name in first else text
-
-
 def spliced(content: bytes, splices: Iterable[Splice]) -> bytes:
     """The splices must not overlap."""
     parts, done = [], 0

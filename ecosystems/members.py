@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reverdict.ecosystems.language import Binding, Definition, headed
+from reverdict.ecosystems.language import Binding, Definition
 from reverdict.ecosystems.syntax import Syntax, above, line_of, name_of, text_of, walk
 from reverdict.workspace.text import decode
 
@@ -93,7 +93,7 @@ class Members(Syntax):
     def tests(self, content: bytes) -> list[Definition]:
         nodes = walk(self.root(content), lambda node: node.type in self.functions)
         return [
-            Definition(name, owner, line_of(node), headed(text_of(node), name))
+            Definition(name, owner, line_of(node), text_of(node))
             for node in nodes
             if node.type in self.functions and (name := self.test_name(node))
             for owner in [".".join(self.owners_of(node))]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from reverdict.checks.readers.base import counts_in
 from reverdict.checks.tally import Tally
 from reverdict.ecosystems.ecosystem import Ecosystem, words
-from reverdict.ecosystems.language import Binding, Definition, headed, spliced
+from reverdict.ecosystems.language import Binding, Definition, spliced
 from reverdict.ecosystems.runner import Runner
 from reverdict.ecosystems.shell.grammar import ShellGrammar
 from reverdict.ecosystems.syntax import Syntax, name_of, replacing, text_of, walk
@@ -97,7 +97,7 @@ class Shell(Syntax):
         """From the text, as Bats finds them."""
         text = decode(content)
         return [
-            Definition(name, "", text.count("\n", 0, test.start()) + 1, headed(test[0], name))
+            Definition(name, "", text.count("\n", 0, test.start()) + 1, test[0])
             for test in _TEST.finditer(text)
             if (name := test[3] or test[4])
         ]

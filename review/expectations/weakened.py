@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from reverdict.ecosystems import grammar_of, language_of
+from reverdict.ecosystems.language import Definition
 from reverdict.ecosystems.paths import is_runner_configuration, kind_by_path, package_of
 from reverdict.fsm.record import to_utf8
 from reverdict.fsm.review.change import Kind
@@ -71,7 +72,7 @@ def _suspects(context: ReviewContext) -> Iterator[Written]:
     old, new = context.old_suite.tests, context.new_suite.tests
     changed = [file for file in context.change.having(Kind.TESTS) if file.executable]
     edited = {file.path for file in changed if file.old}
-    today = [_lines(test.text) for file in context.change.files for test in new.get(file.path, ())]
+    today = [lines_of_test(t) for file in context.change.files for t in new.get(file.path, ())]
     helpers = {file.path: _weaker_helpers(context, file.path) for file in changed}
     for path, tests in old.items():
         through = {
@@ -82,8 +83,9 @@ def _suspects(context: ReviewContext) -> Iterator[Written]:
         }
         for test in tests if through or path in edited else ():
             uses_them = _ALL in through or not through.isdisjoint(re.findall(r"\w+", test.text))
-            was = _lines(context.swaps.follower.renamed(to_utf8(test.text)).decode())
-            is_kept = any(_checks_as_much(w, n) for w in (was, _lines(test.text)) for n in today)
+            was = lines_of_test(test)
+            renamed = context.swaps.follower.renamed(to_utf8("\n".join(was))).decode().split("\n")
+            is_kept = any(_checks_as_much(w, n) for w in (renamed, was) for n in today)
             if uses_them or (path in edited and not is_kept):
                 yield path, test
 
@@ -130,12 +132,13 @@ def _is_source(context: ReviewContext, path: str) -> bool:
     return kind_by_path(path, package_of(path, context.versions.ids["new"])) is Kind.SOURCE
 
 
-def _lines(text: str) -> list[str]:
-    """Without the one that names the test, where that holds no more."""
-    lines = [" ".join(line.split()).rstrip(",") for line in text.splitlines()]
-    head = next((line for line in lines if not line.startswith(("@", "#"))), "")
-    kept = (line for line in lines if len(lines) == 1 or line != head)
-    return [line for line in kept if line and not line.startswith(("# ", "//"))]
+def lines_of_test(test: Definition) -> list[str]:
+    """Without comments, or the line that names it unless the test ends there."""
+    spaced = (" ".join(line.split()).rstrip(",") for line in test.text.splitlines())
+    lines = [line for line in spaced if line and not line.startswith(("# ", "//"))]
+    name = re.compile(rf"(?<!\w){re.escape(test.name)}(?!\w)")
+    head = next((at for at, line in enumerate(lines) if name.search(line)), 0)
+    return lines[:head] + lines[head + 1 :] if head < len(lines) - 1 else lines
 
 
 def _checks_as_much(old: Sequence[str], new: Sequence[str]) -> bool:

@@ -3,6 +3,8 @@
 import pytest
 
 from reverdict.api import rulings
+from reverdict.ecosystems import language_of
+from reverdict.review.expectations.weakened import lines_of_test
 from tests.review.repos import BASE, CALC, HEAD, PYTEST, TEST_ADD, TESTS, UNITTEST
 from tests.review.test_controls import ADD, a_test
 
@@ -111,3 +113,25 @@ def test_a_waiver_lapses_with_the_source_that_the_test_runs_or_its_expected_valu
     later = files("Total", 4) | {"test_odd.py": None}
     later["calc.py"] = later["calc.py"].replace("{a + b}", "{a - b}")
     assert repo.write(later).review().codes == {"expectations_changed"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.bats", '@test "adds" {\n  check 42\n  done\n}\n'),
+        ("ATest.java", "class A {\n@Test void adds() {\n  check(42);\n  done();\n}\n}"),
+        ("ATest.php", "<?php class A {\n#[Test] function adds() {\n  check(42);\n}\n}"),
+        ("a.test.js", "it(\n  'adds',\n  () => check(42),\n)"),
+        ("a_spec.rb", "describe A do\n  it 'adds' do\n    check 42\n  end\nend\n"),
+        ("test_a.py", "@each(\n    42,\n)\ndef test_adds(n):\n    check(n)\n"),
+    ],
+)
+def test_a_test_is_compared_by_every_line_but_its_heading(path, text):
+    (test,) = language_of(path).tests(text.encode())
+    kept = "\n".join(lines_of_test(test))
+    assert "42" in kept and "adds" not in kept
+
+
+def test_a_heading_that_holds_the_whole_test_is_compared():
+    (test,) = language_of("ATest.java").tests(b"class A {\n@Test\nvoid adds() { check(42); }\n}")
+    assert lines_of_test(test) == ["@Test", "void adds() { check(42); }"]
