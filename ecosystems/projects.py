@@ -93,6 +93,12 @@ class Stack:
     """Its file extensions do not tell it from another stack."""
     weak_markers: tuple[str, ...] = ()
     """Those of its markers that make no new project inside another."""
+    module_suffixes: tuple[str, ...] = ()
+    """Of files that show a project to be there, in the nearest folder with a marker or a solution.
+
+    With neither it is at the top, since the module's tests are in another module.
+    """
+    solution_suffixes: tuple[str, ...] = ()
     is_fallback: bool = False
     """It has no code of its own, and runs the tasks of whatever at the top has no runner."""
 

@@ -11,6 +11,7 @@ from reverdict.ecosystems.projects import Folder, InstalledTools, Stack, is_asid
 from reverdict.ecosystems.runner import Invocation
 
 _PROJECTS = (".csproj", ".fsproj", ".vbproj")
+_SOLUTIONS = (".sln", ".slnx")
 _TEST_SIGNS = words("microsoft.net.test.sdk istestproject>true mstest xunit nunit tunit")
 
 
@@ -26,7 +27,7 @@ def _tools(folder: Folder) -> InstalledTools:
         if project.rpartition(".")[0].lower().endswith((".test", "tests"))
         or any(sign in folder.text(project).lower() for sign in _TEST_SIGNS)
     ]
-    at_top = [f for f in folder.files if "/" not in f and f.endswith((".sln", ".slnx", *_PROJECTS))]
+    at_top = [f for f in folder.files if "/" not in f and f.endswith(_SOLUTIONS + _PROJECTS)]
     is_whole = len(at_top) == 1 and (at_top[0] not in projects or tested == at_top)
     flag = "--project " * _is_on_new_platform(folder)
     each = " && ".join(f"dotnet test {flag}{shlex.quote(f'./{path}')}" for path in sorted(tested))
@@ -60,7 +61,16 @@ _C_SHARP = CSharp("csharp", ".cs", grammar="tree_sitter_c_sharp:language")
 ECOSYSTEM = Ecosystem(
     languages=(_C_SHARP,),
     grammars=grammars_of(_C_SHARP),
-    stacks=(Stack("dotnet", ("global.json",), (".cs", ".fs", ".vb"), _tools),),
+    stacks=(
+        Stack(
+            "dotnet",
+            ("global.json",),
+            (".cs", ".fs", ".vb"),
+            _tools,
+            module_suffixes=_PROJECTS,
+            solution_suffixes=_SOLUTIONS,
+        ),
+    ),
     runners=(DotnetTest,),
     test_folders=words("*.test *.*tests"),
     runner_files=words("*.runsettings xunit.runner.json"),

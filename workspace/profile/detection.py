@@ -76,18 +76,24 @@ def _fallback(top: Folder) -> tuple[str, InstalledTools]:
 
 def project_folders(files: Sequence[str], stack: Stack) -> list[str]:
     """The folders that hold a project of this stack, parents first. The top is the empty string."""
-    markers = [file for file in files if file.endswith(stack.markers)]
     found: dict[str, None] = {}
-    for file in sorted(markers, key=lambda file: file.count("/")):
+    for folder, name in _in_sight(files, stack.markers):
+        is_inner = name in stack.weak_markers and any(_below(folder, other) for other in found)
+        if name in stack.markers and not is_inner:
+            found[folder] = None
+    homes = {"", *found, *(folder for folder, _ in _in_sight(files, stack.solution_suffixes))}
+    for folder, _ in _in_sight(files, stack.module_suffixes):
+        found[max((home for home in homes if _below(f"{folder}/", home)), key=len)] = None
+    return sorted(found, key=lambda folder: folder.count("/") + bool(folder))
+
+
+def _in_sight(files: Sequence[str], endings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """The folder and name of each such file that lies where a project may, parents first."""
+    for file in sorted((f for f in files if f.endswith(endings)), key=lambda f: f.count("/")):
         folder, name = posixpath.split(file)
         parts = folder.lower().split("/")
-        if name not in stack.markers or len(parts) > MOST_DEPTH:
-            continue
-        if is_aside(file) or SUITE_FOLDERS.intersection(parts):
-            continue
-        if name not in stack.weak_markers or not any(_below(folder, other) for other in found):
-            found[folder] = None
-    return list(found)
+        if len(parts) <= MOST_DEPTH and not is_aside(file) and SUITE_FOLDERS.isdisjoint(parts):
+            yield folder, name
 
 
 def _below(path: str, folder: str) -> bool:
