@@ -18,6 +18,7 @@ from reverdict.fsm.errors import BrokenLog, Refusal, RulesDisagree
 from reverdict.fsm.record import Record
 from reverdict.fsm.run import RunStatus
 from reverdict.reports.debate.experiments_outcome import probe_entry
+from reverdict.reports.failures import failures_in_full
 from reverdict.reports.kinds import AnyOutcome
 from reverdict.reports.replay import Rejudged as Rejudged
 from reverdict.storage.bundle import Bundle
@@ -169,11 +170,15 @@ def stored_events(
 
 
 def output(run: PathName, name: str, *, repo: PathName = ".", db: PathName | None = None) -> str:
-    """What the log kept of a check's or a probe's output, or an agent's last raw answer."""
+    """What the log kept of a check's or a probe's output, or an agent's last raw answer.
+
+    After a check's output comes what each of its failed tests said.
+    """
     with find(run, repo, db) as found:
         state = found.last().run
         if isinstance(state, Debate) and name in state.measured:
-            return found.text(state.measured[name].output)
+            measured = state.measured[name]
+            return found.text(measured.output) + failures_in_full(measured.result)
         if isinstance(state, Debate) and name in state.objections:
             probe = probe_entry(state.objections[name])
             if probe and probe.output:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 
 from reverdict.fsm.record import to_json
@@ -26,16 +26,20 @@ class Case:
     retried: bool = False
     """It passed only on the runner's own retry."""
     runner: str = ""
+    trace: str = ""
+    """The few lines nearest to a failure. They are stored only in a check's result."""
+
+
+_STORED = ("id", "outcome", "file", "message", "retried", "runner")
 
 
 def dump_cases(cases: Iterable[Case]) -> str:
-    return to_json([asdict(case) for case in cases])
+    return to_json([{name: getattr(case, name) for name in _STORED} for case in cases])
 
 
 def load_cases(stored: bytes) -> list[Case]:
-    """Runs of protocol 1 stored each case as a list of these fields."""
-    names = ("id", "outcome", "file", "message", "retried", "runner")
+    """Runs of protocol 1 stored each case as a list of its fields."""
     rows = (
-        r if isinstance(r, dict) else dict(zip(names, r, strict=True)) for r in json.loads(stored)
+        r if isinstance(r, dict) else dict(zip(_STORED, r, strict=True)) for r in json.loads(stored)
     )
     return [Case(**row | {"outcome": CaseOutcome(row["outcome"])}) for row in rows]

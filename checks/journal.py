@@ -1,7 +1,7 @@
 """Reads the journal that a hook keeps of one run of a runner: a JSON object on each line.
 
 {"runner": "pytest"}                                  first
-{"id": …, "outcome": …, "file": …, "message": …, "retried": …}     as each case ends
+{"id": …, "outcome": …, "file": …, "message": …, "trace": …, "retried": …}     as each case ends
 {"exit": 0, "unfinished": "why", "doubt": …, "nothing": …}    last; a run that died never wrote it
 """
 
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from reverdict.checks.cases import Case, CaseOutcome
-from reverdict.checks.tally import MESSAGE_CHARS, Tally
+from reverdict.checks.tally import MESSAGE_CHARS, Tally, last_lines
 
 _MOST_LINE_BYTES = 1 << 20
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -43,5 +43,6 @@ def _read_entry(entry: dict[str, Any], tally: Tally) -> None:
     else:
         file = sys.intern(entry["file"]) if entry.get("file") else None
         message = _COLOUR.sub("", entry.get("message") or "")[:MESSAGE_CHARS]
-        outcome = CaseOutcome(entry["outcome"])
-        tally.count(Case(str(entry["id"]), outcome, file, message, bool(entry.get("retried"))))
+        trace = last_lines(_COLOUR.sub("", entry["trace"])) if entry.get("trace") else ""
+        outcome, retried = CaseOutcome(entry["outcome"]), bool(entry.get("retried"))
+        tally.count(Case(str(entry["id"]), outcome, file, message, retried, trace=trace))

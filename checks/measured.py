@@ -6,12 +6,14 @@ them up in the source; whoever stores or shows them masks them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.command import read_command
 from reverdict.checks.console import read_console
 from reverdict.checks.dropped import doubt_in_files
+from reverdict.checks.failures import failures_of
 from reverdict.checks.secrets import Masker
 from reverdict.checks.spool import digest_of_files, excerpt, lines_of
 from reverdict.checks.status import judge, judge_gate, total_of
@@ -64,11 +66,15 @@ def read_capture(
         status, detail = judge(command, console, tallies, capture.exit_code)
     tests = [_masked(case, tally.runner, masker) for tally in tallies for case in tally.cases]
     outcomes = (CaseOutcome.FAILED, CaseOutcome.LOAD_ERROR)
-    red = list(dict.fromkeys(case.id for case in tests if case.outcome in outcomes))
+    red: dict[str, Case] = {}
+    for case in (case for case in tests if case.outcome in outcomes):
+        red.setdefault(case.id, case)
     total = total_of(tallies)
     is_unknown = total.unknown or capture.cut_short or status is CheckStatus.UNCOUNTED
     counted = status is CheckStatus.EMPTY or (bool(tallies) and not is_unknown and _adds_up(total))
     streams = (capture.stdout, capture.stderr)
+    output = chain.from_iterable(map(lines_of, streams))
+    failures = tuple(failures_of([*red.values()], output, capture.folder, masker))
     result = CheckResult(
         status=status,
         exit_code=capture.exit_code,
@@ -77,7 +83,8 @@ def read_capture(
         skipped=total.skipped if counted else None,
         detail=" ".join(masker.mask(detail).split())[:_DETAIL_CHARS],
         runners=tuple(tally.runner for tally in tallies),
-        failed_tests=tuple(masker.mask(name)[:_DETAIL_CHARS] for name in red[:_MOST_FAILED_IDS]),
+        failed_tests=tuple(each.test for each in failures[:_MOST_FAILED_IDS]),
+        failures=failures,
         duration_s=round(capture.duration_s, 3),
         output_bytes=sum(stream.stat().st_size for stream in streams),
         output_digest=digest_of_files(streams),
@@ -98,4 +105,5 @@ def _masked(case: Case, runner: str, masker: Masker) -> Case:
         masker.mask(case.message)[:_MESSAGE_CHARS],
         case.retried,
         runner,
+        case.trace and masker.mask(case.trace),
     )

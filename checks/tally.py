@@ -7,9 +7,16 @@ from reverdict.checks.cases import Case, CaseOutcome
 MOST_IDS = 200_000
 """Cases past this many are counted, but their ids are dropped."""
 MESSAGE_CHARS = 2000
+TRACE_LINES = 12
 _MOST_CHARS = 20_000_000
 """Of ids and messages together. Messages are dropped once half of it is spent."""
 REASONS = ("broken", "fault", "unfinished", "unknown", "doubt", "nothing")
+
+
+def last_lines(*texts: str) -> str:
+    """As many as a trace holds. No secret is cut short of where it would be masked."""
+    lines = [line[:MESSAGE_CHARS] for text in texts for line in text.split("\n") if line.strip()]
+    return "\n".join(lines[-TRACE_LINES:])
 
 
 @dataclass
@@ -53,10 +60,10 @@ class Tally:
 
     def name(self, case: Case) -> None:
         """Keep the id of a case that is counted elsewhere."""
-        if case.message and self.chars_kept > _MOST_CHARS // 2:
-            case = replace(case, message="")
+        if (case.message or case.trace) and self.chars_kept > _MOST_CHARS // 2:
+            case = replace(case, message="", trace="")
         if len(self.cases) < MOST_IDS and self.chars_kept < _MOST_CHARS:
-            self.chars_kept += len(case.id) + len(case.message)
+            self.chars_kept += len(case.id) + len(case.message) + len(case.trace)
             self.cases.append(case)
 
     def count(self, case: Case) -> None:

@@ -44,6 +44,13 @@ class CheckStatus(StrEnum):
         return self in (CheckStatus.FAILED, CheckStatus.ERROR)
 
 
+class FailedTest(Record):
+    test: str
+    message: str = ""
+    trace: str = ""
+    """The lines of its traceback, or of what it printed, that are nearest to the failure."""
+
+
 class CheckResult(Record):
     status: CheckStatus
     exit_code: int | None
@@ -57,6 +64,8 @@ class CheckResult(Record):
     runners: tuple[str, ...] = ()
     failed_tests: tuple[str, ...] = ()
     """The first few ids of failed cases."""
+    failures: tuple[FailedTest, ...] = ()
+    """What the first thousand of them said."""
     duration_s: float = 0.0
     output_bytes: int = 0
     output_digest: Digest | None = None

@@ -98,6 +98,7 @@ def _as_junit(trx: Path) -> Path:
             case = ElementTree.SubElement(suite, "testcase", classname=owner, name=name)
             if tag := _OUTCOMES.get(result.get("outcome", ""), "failure"):
                 message = result.findtext("{*}Output/{*}ErrorInfo/{*}Message", "")
-                ElementTree.SubElement(case, tag, message=message)
+                stack = result.findtext("{*}Output/{*}ErrorInfo/{*}StackTrace")
+                ElementTree.SubElement(case, tag, message=message).text = stack
     ElementTree.ElementTree(suite).write(junit := trx.with_suffix(".xml"))
     return junit

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import sys
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.readers.base import STOPPED
-from reverdict.checks.tally import MESSAGE_CHARS, MOST_IDS, Tally
+from reverdict.checks.tally import MESSAGE_CHARS, MOST_IDS, TRACE_LINES, Tally, last_lines
 from reverdict.ecosystems.ecosystem import Ecosystem, Env, Package, Read, words
 from reverdict.ecosystems.go.grammar import GoGrammar
 from reverdict.ecosystems.language import Binding, Definition
@@ -38,6 +39,7 @@ _PACKAGE_LINE = re.compile(_PACKAGE)
 _EVENT = r'\{"(?:Time|Action|ImportPath)":"'
 _VERDICT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(\d+\.\d+s\)$")
 _OUTCOMES = {"PASS": CaseOutcome.PASSED, "FAIL": CaseOutcome.FAILED, "SKIP": CaseOutcome.SKIPPED}
+_FRAME = re.compile(r"\t(?!.*/src/(?:testing|runtime|reflect)/)(\S+\.go:\d+)(?: \+0x\w+)?$")
 _MOST_OPEN_PACKAGES = 1000
 _GO_TEST = re.compile(r"(Test|Example|Fuzz)(?!Main$)([^a-z].*)?")
 _GO_DIRECTIVE = re.compile(r"//(go:|\s*\+build|export |extern |line )|/\*line ")
@@ -51,6 +53,7 @@ class _Package:
         self.is_verbose = self.has_ended = False
         self._speaker = ""
         self._said: dict[str, str] = {}
+        self._said_last: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=TRACE_LINES))
 
     def feed(self, line: str) -> None:
         if line.startswith(("=== RUN ", "=== CONT ", "=== NAME ")):
@@ -64,6 +67,11 @@ class _Package:
         elif self._speaker in self.tests and line.startswith(("    ", "panic: ")):
             said = self._said.get(self._speaker, "")
             self._said[self._speaker] = f"{said}{line.strip()}\n"[:MESSAGE_CHARS]
+            self._said_last[self._speaker].append(line.strip())
+        elif self._speaker in self._said and (found := _FRAME.match(line)):
+            last = self._said_last[self._speaker]
+            if not last[0].startswith("panic: ") or len(last) < TRACE_LINES:
+                last.append(found[1])
 
     def _run(self, name: str) -> None:
         is_repeat = "/" not in name and self.tests.get(name)  # -count=2
@@ -78,6 +86,7 @@ class _Package:
             self.tests[name], self._speaker = outcome, name
         if outcome is not CaseOutcome.FAILED:
             self._said.pop(name, None)
+            self._said_last.pop(name, None)
 
     def settle(self) -> Tally:
         parents = {parent for name in self.tests for parent in _parents(name)}
@@ -88,8 +97,10 @@ class _Package:
                 self.tally.unfinished = f"{name} never finished"
             elif name not in (explained if outcome is CaseOutcome.FAILED else parents):
                 message = self._said.get(name, "").strip() if outcome is CaseOutcome.FAILED else ""
-                self.tally.count(Case(name, outcome, message=message))
+                trace = message and last_lines(*self._said_last[name])
+                self.tally.count(Case(name, outcome, message=message, trace=trace))
         self.tests, self._said = {}, {}
+        self._said_last.clear()
         return self.tally
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.readers.base import NUMBER, STOPPED, counts_in
-from reverdict.checks.tally import MESSAGE_CHARS, Tally
+from reverdict.checks.tally import MESSAGE_CHARS, Tally, last_lines
 from reverdict.ecosystems.ecosystem import Ecosystem, Env, words
 from reverdict.ecosystems.projects import Folder, InstalledTools, Stack, matches
 from reverdict.ecosystems.runner import Runner
@@ -60,6 +60,8 @@ class Cargo(Runner):
         self._waiting: re.Match[str] | None = None
         """A test whose own output has come between its name and its verdict."""
         self._messages: dict[str, str] = {}
+        self._ends: dict[str, str] = {}
+        """Of what tests printed that failed with no panic, as by returning an error."""
         self._quoted: str | None = None
 
     def feed(self, line: str) -> None:
@@ -95,6 +97,8 @@ class Cargo(Runner):
             text = self._messages.get(self._quoted, "")
             if len(text) < MESSAGE_CHARS or "panicked at" in line:
                 self._messages[self._quoted] = line if "panicked at" in line else f"{text}\n{line}"
+            end = last_lines(self._ends.get(self._quoted, ""), line)
+            self._ends[self._quoted] = "" if "panicked at" in self._messages[self._quoted] else end
         elif found := _TEST.match(line):
             self.running, self._waiting = True, found
             self._verdict(found[3] or "")
@@ -123,8 +127,11 @@ class Cargo(Runner):
             self._end(run)
 
     def _end(self, run: Tally) -> None:
-        said = self._messages
-        run.cases = [replace(c, message=said.get(c.id, "").strip()) for c in self._cases.cases]
+        said, ends = self._messages, self._ends
+        run.cases = [
+            replace(case, message=said.get(case.id, "").strip(), trace=ends.get(case.id, ""))
+            for case in self._cases.cases
+        ]
         self.sum_up(run)
         self._reset()
 

@@ -10,6 +10,7 @@ from reverdict.fsm.events import WaitingFor
 from reverdict.reports import sections
 from reverdict.reports.debate import experiments_text
 from reverdict.reports.debate.outcome import DebateOutcome, GlobalVerdict
+from reverdict.reports.failures import failed_tests, said_by
 from reverdict.reports.outcome import NO_MODEL
 from reverdict.reports.page import MOST_ROWS, Page, Tone, counted
 from reverdict.reports.review import text as review_text
@@ -121,8 +122,10 @@ def _add_checks(page: Page, outcome: DebateOutcome, where: str) -> None:
         gate = "gate, " if check.gate else ""
         text = f"{check.command}  ({gate}{tally(check)})"
         page.add(text, tag=check.status, tone=status_tone(check.status))
-        for test in check.failed_tests[:5]:
-            page.fact("failed:", test, indent=4)
+        for test in failed_tests(check)[:5]:
+            page.fact("failed:", test.test, indent=4)
+            for line in said_by(test, 4):
+                page.add(line, indent=6)
         if check.status is not CheckStatus.PASSED and check.output_bytes:
             command = f"reverdict show {outcome.run}{where} --output {check.id}"
             page.fact("output:", command, indent=4)

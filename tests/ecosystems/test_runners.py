@@ -40,7 +40,9 @@ def test_green(runner, tmp_path):
 def test_red_though_the_exit_code_is_masked(runner, tmp_path):
     measured = run(tmp_path, f"{runner.command} || true", runner.files("pass", "fail", "pass"))
     assert (*seen(measured), measured.result.failed) == ("failed", 3, 1), measured
-    assert len(measured.result.failed_tests) == 1
+    (failure,) = measured.result.failures
+    assert measured.result.failed_tests == (failure.test,)
+    assert failure.message or failure.trace or runner.name in ("go", "ctest")  # which print nothing
 
 
 def test_empty(runner, tmp_path):

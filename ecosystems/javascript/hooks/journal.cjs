@@ -7,6 +7,16 @@ const { stringify } = JSON;
 
 const shared = join(__dirname, "..");
 const MESSAGE_CHARS = 2000;
+const MOST_FRAMES = 8;
+
+// The project's own frames that are nearest to the throw.
+const framesOf = (stack) =>
+  (typeof stack === "string" ? stack : "")
+    .split("\n")
+    .filter((line) => /^\s+at .*:\d/.test(line) && !/node_modules|[( ]node:/.test(line))
+    .slice(0, MOST_FRAMES)
+    .map((line) => line.trim().replace("file://", "").slice(0, MESSAGE_CHARS))
+    .join("\n");
 
 exports.scratchFile = (extension) =>
   join(shared, "reports", `${Date.now()}-${process.pid}.${extension}`);
@@ -18,10 +28,11 @@ exports.open = (runner) => {
   const write = (entry) => writeSync(file, stringify(entry) + "\n");
   write({ runner });
   return {
-    add(path, titles, outcome, message, retried) {
+    add(path, titles, outcome, message, retried, stack = message) {
       const name = path ? relative(folder, resolve(start, path)) : null;
       const id = [name, ...titles].filter(Boolean).join(" > ");
-      write({ id, file: name, outcome, message: (message || "").slice(0, MESSAGE_CHARS), retried });
+      const said = { message: (message || "").slice(0, MESSAGE_CHARS), trace: framesOf(stack) };
+      write({ id, file: name, outcome, ...said, retried });
     },
     end: write,
   };

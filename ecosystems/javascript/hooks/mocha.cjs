@@ -16,13 +16,13 @@ exports.mochaGlobalSetup = function () {
     dropped = all - this.total();
     return kept;
   };
-  const add = (test, outcome, message) => {
+  const add = (test, outcome, message, stack) => {
     const retried = outcome === "passed" && test.currentRetry() > 0;
-    journal.add(test.file, test.titlePath(), outcome, message, retried);
+    journal.add(test.file, test.titlePath(), outcome, message, retried, stack);
   };
   this.on("pass", (test) => isDry || add(test, "passed"));
   this.on("pending", (test) => add(test, "skipped"));
-  this.on("fail", (test, error) => add(test, "failed", journals.describe(error)));
+  this.on("fail", (test, error) => add(test, "failed", journals.describe(error), error && error.stack));
   this.on("end", () => (ended = true));
   process.on("exit", (code) =>
     journal.end({

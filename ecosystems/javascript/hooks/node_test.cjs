@@ -30,7 +30,8 @@ function hear(type, test) {
   if (details.type === "suite" && (outcome !== "failed" || below.has("failed"))) return;
   const error = details.error && (details.error.cause || details.error);
   const message = outcome === "failed" ? journals.describe(error) : "";
-  journal.add(file, [...titles.slice(0, test.nesting), test.name], outcome, message);
+  const path = [...titles.slice(0, test.nesting), test.name];
+  journal.add(file, path, outcome, message, false, message && error && error.stack);
 }
 
 const emit = Readable.prototype.emit;
@@ -46,7 +47,8 @@ Readable.prototype.emit = function (type, data) {
 process.on("uncaughtExceptionMonitor", (error) => (crash = crash || error));
 process.on("exit", (code) => {
   if (code && !reported && !waiting) {
-    journal.add(file, [], "load_error", crash ? journals.describe(crash) : `exit ${code}`);
+    const message = crash ? journals.describe(crash) : `exit ${code}`;
+    journal.add(file, [], "load_error", message, false, crash && crash.stack);
   }
   journal.end({ exit: code, unfinished: waiting > 0 ? "a file exited before its last case" : "" });
 });

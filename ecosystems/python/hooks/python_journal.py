@@ -20,6 +20,7 @@ from typing import Any
 SHARED = dirname(dirname(__file__))
 INSIDE = "REVERDICT_INSIDE"
 MESSAGE_CHARS = 2000
+MOST_FRAMES = 8
 TEST = "REVERDICT_TEST"
 IS_TRACED = TEST in os.environ
 BREAK = os.environ.get("REVERDICT_BREAK")
@@ -108,6 +109,37 @@ def describe(error: BaseException) -> str:
         return type(error).__name__
 
 
+def trace_of(frames: Any) -> str:
+    """`frames` yields each place with its code, innermost last. No test fails for want of it."""
+    with suppress(Exception):
+        lines = [
+            f"{place}: {code.strip()}".rstrip(": ") for place, code in (() if BREAK else frames)
+        ]
+        return "\n".join(line[:MESSAGE_CHARS] for line in lines[-MOST_FRAMES:])
+    return ""
+
+
+def frames_in_report(longrepr: Any) -> Any:
+    entries = [
+        each for each in longrepr.reprtraceback.reprentries if getattr(each, "reprfileloc", 0)
+    ]
+    for entry in entries:
+        marked = [line[1:] for line in entry.lines if line.startswith(">")]
+        code = marked or [line for line in entry.lines if line.startswith(" ")] or [""]
+        yield f"{entry.reprfileloc.path}:{entry.reprfileloc.lineno}", code[0]
+    if not entries:  # in a style that has none
+        yield f"{longrepr.reprcrash.path}:{longrepr.reprcrash.lineno}", ""
+
+
+def frames_in_error(error: Any) -> Any:
+    from linecache import getline
+    from traceback import walk_tb
+
+    for frame, line in walk_tb(error.__traceback__):
+        if "__unittest" not in frame.f_globals:
+            yield f"{frame.f_code.co_filename}:{line}", getline(frame.f_code.co_filename, line)
+
+
 class PytestPlugin:
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -150,7 +182,9 @@ class PytestPlugin:
             lines = str(report.longrepr).splitlines()
             raised = [line[1:].strip() for line in lines if line.startswith("E ")] or lines
             message = "\n".join(raised)[-MESSAGE_CHARS:]
-            self.journal.add(**{**self.case(report), "outcome": "load_error", "message": message})
+            trace = "\n".join(line[:MESSAGE_CHARS] for line in lines[-2 * MOST_FRAMES :])
+            case = {**self.case(report), "outcome": "load_error"}
+            self.journal.add(**case, message=message, trace=trace)
         elif report.skipped:
             self.journal.add(**self.case(report))
 
@@ -167,7 +201,7 @@ class PytestPlugin:
         if report.failed and case["outcome"] != "failed":
             # At once, since the process may not live to see the teardown.
             case.update(outcome="failed", message=self.message(report))
-            self.journal.add(**case)
+            self.journal.add(**case, trace=trace_of(frames_in_report(report.longrepr)))
             if BREAK == "first" and case["message"].startswith("AssertionError"):
                 self.session.shouldfail = "a test noticed the break"
         elif report.when == "call" and case["outcome"] != "failed":
@@ -317,12 +351,14 @@ class UnittestListener:
         file = getattr(sys.modules.get(type(test).__module__), "__file__", None)
         if outcome == "failed" and not error:
             message = "unexpected success"
+        trace = trace_of(frames_in_error(error)) if error and outcome == "failed" else ""
         if type(test).__name__ == "_FailedTest":
+            trace = trace_of((line, "") for line in str(error).splitlines())
             name, outcome = test._testMethodName, "load_error"
             message = str(error).strip().rpartition("\n")[2][:MESSAGE_CHARS]
         file = file and relpath(file, self.journal.folder)
         file = None if not file or file.startswith("..") else file
-        self.journal.add(id=name, outcome=outcome, file=file, message=message)
+        self.journal.add(id=name, outcome=outcome, file=file, message=message, trace=trace)
 
 
 def watch_unittest(module: Any) -> None:

@@ -5,6 +5,7 @@ require "pathname"
 class ReverdictJournal
   SHARED = File.dirname(__dir__)
   MESSAGE_CHARS = 2000
+  MOST_FRAMES = 8
 
   # True only for the outermost runner: one that a test starts is that test's business.
   def self.enter
@@ -27,7 +28,8 @@ class ReverdictJournal
   end
 
   def add(id, file, outcome, error = nil)
-    write(id: id, file: file, outcome: outcome, message: error ? "#{error.class}: #{error.message}" : "")
+    said = error ? { message: "#{error.class}: #{error.message}", trace: frames(error) } : {}
+    write({ id: id, file: file, outcome: outcome }.merge(said))
   end
 
   def write(entry)
@@ -37,6 +39,13 @@ class ReverdictJournal
   end
 
   private
+
+  # The project's own frames that are nearest to the raise.
+  def frames(error)
+    all = Array(error.backtrace).map { |frame| frame.to_s.scrub }
+    own = all.select { |frame| !frame.start_with?("/", "<") || frame.b.start_with?("#{@folder}/".b) }
+    own.grep_v(%r{/gems/}).first(MOST_FRAMES).join("\n")
+  end
 
   def json(value)
     return value.to_s if value.is_a?(Integer)
