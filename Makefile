@@ -41,6 +41,7 @@ bench: setup
 	"$(BIN)/python" benchmarks/score_captures.py tests/ecosystems/runner-captures.jsonl "$(BIN)/reverdict"
 	"$(BIN)/python" benchmarks/output.py
 	"$(BIN)/python" benchmarks/digest.py
+	"$(BIN)/python" -m benchmarks.log_growth
 	"$(BIN)/uv" venv --quiet --allow-existing "$(PEERS)"
 	"$(BIN)/uv" pip install --quiet --python "$(PEERS)" --requirement benchmarks/engine/peers.txt
 	"$(BIN)/python" benchmarks/engine/compare.py "$(PEERS)/bin/python"

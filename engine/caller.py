@@ -14,6 +14,7 @@ from reverdict.fsm.calls import Assignment
 from reverdict.fsm.events import CallDelayed, CallReserved
 from reverdict.fsm.run import Run
 from reverdict.fsm.seats import Fault, Receipt, SeatSpec
+from reverdict.prompts.rendering import Prompt
 from reverdict.seats.contract import Failed, Reply, Request, Seat
 from reverdict.storage.journal import Blobs, Journal
 from reverdict.workspace.view import View
@@ -55,9 +56,11 @@ class Caller:
     def reserve(self, agent: Assignment) -> str:
         """Within a transaction. Returns the prompt as it is stored, which is what is sent."""
         run = self._journal.run
-        if run.seat_of(agent).is_host:  # what was written before the question is no answer to it
+        seat = run.seat_of(agent)
+        if seat.is_host:  # what was written before the question is no answer to it
             answer_path(self._paths, run, agent.label).unlink(missing_ok=True)
-        prompt, blobs = self._protocol.prompt(agent), Blobs()
+        # The rules answer from the run's state, and would read no prompt.
+        prompt, blobs = Prompt("") if seat.is_rules else self._protocol.prompt(agent), Blobs()
         event = CallReserved(
             label=agent.label,
             attempt=agent.attempt,

@@ -7,17 +7,17 @@ inside a fence that it cannot close.
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.resources import files
-from typing import Any, NamedTuple
-
-from jinja2 import DictLoader, Environment, StrictUndefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reverdict.fsm.answers import IDS
 from reverdict.fsm.calls import Assignment
 from reverdict.fsm.record import Digest, to_json, to_utf8
 from reverdict.fsm.run import Run
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 ReadBlob = Callable[[Digest], str]
 
@@ -57,8 +57,11 @@ def numbered(text: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def _environment(templates: tuple[tuple[str, str], ...]) -> Environment:
+def _environment(templates: tuple[tuple[str, str], ...]) -> "Environment":
     """Shared between runs, since compiling the templates costs more than a small run does."""
+    from jinja2 import DictLoader, StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
     environment = ImmutableSandboxedEnvironment(
         loader=DictLoader(dict(templates)),
         undefined=StrictUndefined,
@@ -79,9 +82,13 @@ class Renderer:
     ) -> None:
         self._answer_file = answer_file
         self.read = read
-        self._environment = _environment(tuple((n, read(blob)) for n, blob in templates.items()))
+        self._templates = templates
         self._kinds_of_id: dict[str, list[str]] = {}
         self._schemas: dict[Hashable, Schema] = {}
+
+    @cached_property
+    def _environment(self) -> "Environment":
+        return _environment(tuple((n, self.read(blob)) for n, blob in self._templates.items()))
 
     def schema(self, run: Run, agent: Assignment) -> Schema:
         """Agents whose schemas would list the same ids share one."""

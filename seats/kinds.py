@@ -1,4 +1,4 @@
-"""Opens a seat of any kind. A provider's library is imported only when its seat is opened.
+"""Opens a seat of any kind. A transport is imported only when its seat is opened.
 
 Another package adds a kind with an entry point in the group `reverdict.seats`. It names a function
 `(spec, view, *, tools) -> Seat`.
@@ -10,10 +10,7 @@ from urllib.parse import urlsplit
 from reverdict.checks.secrets import Masker
 from reverdict.fsm.errors import Refusal
 from reverdict.fsm.seats import SeatSpec
-from reverdict.seats.agents.codex_login import SharedLoginSeat
-from reverdict.seats.agents.transport import AgentTransport
 from reverdict.seats.attempt import GuardedSeat, Transport
-from reverdict.seats.command import CommandTransport
 from reverdict.seats.config import PLUGIN_GROUP
 from reverdict.seats.contract import Seat
 from reverdict.seats.preflight import Preflight, preflight
@@ -43,6 +40,8 @@ def open_seat(
     readable = view if tools and spec.tools else None
     seat = GuardedSeat(spec, _transport(spec, readable, masker), masker)
     if spec.kind == "codex" and spec.api_key_env is None:
+        from reverdict.seats.agents.codex_login import SharedLoginSeat
+
         return SharedLoginSeat(seat, spec.timeout_s)
     return seat
 
@@ -65,7 +64,11 @@ def _transport(spec: SeatSpec, view: View | None, masker: Masker) -> Transport:
 
         return ApiTransport(spec, view, masker)
     if spec.kind in AGENT_CLIS:
+        from reverdict.seats.agents.transport import AgentTransport
+
         return AgentTransport(spec, view, masker)
+    from reverdict.seats.command import CommandTransport
+
     return CommandTransport(spec, view, masker)
 
 

@@ -9,10 +9,7 @@ from urllib.parse import urlsplit
 
 from reverdict.checks.secrets import Masker
 from reverdict.fsm.seats import SeatSpec
-from reverdict.seats.agents.transport import CLIS, command_of
-from reverdict.seats.command import program_of
 from reverdict.seats.faults import Refused
-from reverdict.seats.program import new_spool
 from reverdict.seats.providers import GOOGLE_EXTRA, is_loopback, key_name, key_of
 
 _CONNECT_TIMEOUT_S = 2
@@ -38,6 +35,10 @@ def preflight(spec: SeatSpec) -> Preflight:
 
 
 def _findings(spec: SeatSpec) -> Iterator[str]:
+    from reverdict.seats.agents.transport import CLIS, command_of
+    from reverdict.seats.command import program_of
+    from reverdict.seats.program import new_spool
+
     if spec.kind == "command":
         yield f"{program_of(spec)} is installed"
     if spec.kind == "google" and not _is_installed("google.genai"):

@@ -23,8 +23,6 @@ from reverdict.storage.chain import Row
 from reverdict.storage.deltas import applied, delta_of, is_long_list
 
 if TYPE_CHECKING:
-    from sqlite_utils import Database
-
     from reverdict.storage.locks import Locks
 
 _BUSY_S = 60
@@ -114,7 +112,7 @@ class Log:
         elif version < SCHEMA_VERSION:
             with self.locks.writing(), self.translating():
                 self.query("PRAGMA journal_mode = WAL")
-                migrate(self._database)
+                migrate(self.connection)
 
     def __enter__(self) -> Self:
         return self
@@ -127,12 +125,6 @@ class Log:
         from reverdict.storage.locks import Locks
 
         return Locks(self.path)
-
-    @cached_property
-    def _database(self) -> Database:
-        from sqlite_utils import Database  # slow to import, and only writers need it
-
-        return Database(self.connection, execute_plugins=False)
 
     def rows(self, run_id: str, *, after: int | None = None) -> Iterator[Row]:
         with self.translating():
@@ -175,6 +167,17 @@ class Log:
         """Oldest first."""
         rows = self.query("SELECT run_id FROM events GROUP BY run_id ORDER BY min(rowid)")
         return [run_id for (run_id,) in rows]
+
+    def rulings_given(self) -> list[tuple[str, str]]:
+        """Oldest first: each run that `rule` started, with its rulings as JSON, unverified.
+
+        Every review asks this, so it is not among the typed queries, which are slow to import.
+        """
+        return self.query(
+            "SELECT run_id, json_extract(payload, '$.plan.rulings') FROM events WHERE seq = 1 AND"
+            " iif(json_valid(payload), json_extract(payload, '$.plan.carried.how'), NULL) = 'rule'"
+            " ORDER BY rowid"
+        )
 
     def find_run(self, name: str) -> str:
         """The id for an id, a unique prefix or `last`. Raises `Pruned` for a removed run."""
@@ -237,14 +240,16 @@ class Log:
 
     def append(self, rows: Sequence[Row], blobs: Mapping[Digest, bytes]) -> None:
         """Within `writing`. The table's key refuses a row at a place that is taken."""
+        others = []
         for digest, content in blobs.items():
             if is_long_list(content):
                 self._append_list(digest, content)
-        if others := [each for each in blobs.items() if not is_long_list(each[1])]:
-            self._database.table("blobs").insert_all([["digest", "content"], *others])
-        if rows:
-            as_text = ((*row[:5], row.payload.decode(), row.hash) for row in rows)
-            self._database.table("events").insert_all([Row._fields, *as_text])
+            else:
+                others.append((digest, content))
+        self.connection.executemany("INSERT INTO blobs VALUES (?, ?)", others)
+        self.connection.executemany(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT), ?)", rows
+        )
 
     def _append_list(self, digest: Digest, content: bytes) -> None:
         """As a delta if that pays. A base is always whole, so there are no chains to follow."""

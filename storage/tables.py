@@ -92,14 +92,6 @@ def list_runs(log: Log, only: RunFilter) -> list[tuple[RunRow, str]]:
     return [row for row in rows if text in (row[0].question or "").casefold()]
 
 
-def rulings_given(log: Log) -> list[tuple[str, str]]:
-    """Oldest first: each run that `rule` started, with its rulings as JSON. Nothing is verified."""
-    query = select(col(EventRow.run_id), _plan_field("rulings"))
-    query = query.where(EventRow.seq == 1, _plan_field("carried.how") == "rule")
-    with _session(log) as session:
-        return list(session.exec(query.order_by(literal_column("rowid"))))
-
-
 def follow_ups_of(log: Log, run_id: str) -> list[str]:
     """The runs that build on this one, directly or not. Oldest first."""
     history = func.json_each(_plan_field("carried.story")).table_valued("value")

@@ -114,10 +114,8 @@ def _subjects(run: Debate, name: str) -> Iterator[dict[str, Any]]:
 
 
 def in_log(log: Log) -> KnownRulings:
-    from reverdict.storage.tables import rulings_given
-
     known = KnownRulings()
-    for run_id, claimed in rulings_given(log):
+    for run_id, claimed in log.rulings_given():
         # `verify` tells of a damaged run. It must not stop every later review.
         with suppress(BrokenLog):
             run = next(fold(log.rows(run_id))).run

@@ -17,7 +17,6 @@ from reverdict.engine.paths import Paths
 from reverdict.storage.history import latest
 from reverdict.storage.journal import Journal
 from reverdict.storage.log import Log
-from reverdict.storage.tables import rulings_given
 from tests.frozen.stories import become_owner, pins, restore
 from tests.support.answers import verification
 from tests.support.probe_cases import attack, said
@@ -140,7 +139,7 @@ def test_a_reader_keeps_its_view_and_the_space_comes_back_after_it(project):
     old = cancelled(project)
     with Log(project.db) as log:
         with log.reading():
-            assert rulings_given(log) == []
+            assert log.rulings_given() == []
             first = prune(keep=0, repo=project.root)
             assert latest(log, log.find_run(old.run)).row.hash == old.head
         second = prune(keep=0, repo=project.root)

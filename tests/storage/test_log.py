@@ -56,7 +56,7 @@ def test_triggers_refuse_changes_from_any_connection(project, finished, statemen
 def test_an_older_schema_is_migrated_with_its_events_unchanged(project, finished):
     old = project.outside / "old.db"
     with closing(Database(old)) as db:
-        migrate(db, up_to=1)
+        migrate(db.conn, up_to=1)
         db.attach("today", project.db)
         db.executescript("INSERT INTO events SELECT * FROM today.events")
         db.executescript("INSERT INTO blobs SELECT * FROM today.blobs")
@@ -65,7 +65,7 @@ def test_an_older_schema_is_migrated_with_its_events_unchanged(project, finished
 
 
 def test_processes_can_race_to_create_the_log(tmp_path):
-    code = "import sys, pathlib, sqlite_utils, reverdict.storage.log as log; print(); input(); "
+    code = "import sys, pathlib, reverdict.storage.log as log; print(); input(); "
     code += "log.Log(pathlib.Path(sys.argv[1]), create=True)"
     argv, pipe = [sys.executable, "-uc", code, tmp_path / "log.db"], subprocess.PIPE
     racers = [subprocess.Popen(argv, stdin=pipe, stdout=pipe, bufsize=0) for _ in range(4)]
