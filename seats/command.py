@@ -38,7 +38,7 @@ class CommandTransport:
             try:
                 exit_code = await spool.run(launch, attempt.left_s)
             finally:
-                attempt.text = decode(spool.stdout(_MAX_STDOUT_BYTES), pages=["cp1252"])
+                attempt.text = decode(spool.stdout(_MAX_STDOUT_BYTES))
             if exit_code != 0:
                 said = spool.stderr() or attempt.text or "no output"
                 raise Unusable(Fault.CRASHED, f"{argv[0]} exited with {exit_code}: {said}")

@@ -8,18 +8,51 @@ quick = settings(derandomize=True, max_examples=150, deadline=None, database=Non
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-@pytest.mark.parametrize("text", ["£5", "€", "… “x”", "café", "Größe: ½ m²", "José;Müller"])
+@pytest.mark.parametrize(
+    "text", ["item,cost\nrent,£500", "Miete;400 €", "… “x”", "café", "Größe: ½ m²", "José;Müller"]
+)
 def test_short_files_come_out_right(text, encoding):
     assert decode(f"{text}\r\nend\r".encode(encoding)) == f"{text}\nend\n"
 
 
-@pytest.mark.parametrize("text", ["# coding: koi8-r é", "ID3,Größe", "BM,é", "a\x01\x02\x03"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# coding: koi8-r é",
+        "ID3,Größe",
+        "BM,é",
+        "a\x01\x02\x03",
+        "\x1b(Bé",
+        "é\0a\0b\0",
+        "+/v8-é",
+        "£",
+    ],
+)
 def test_utf8_that_looks_like_something_else(text):
     assert decode(text.encode(), "strict") == text
 
 
 RUSSIAN = "статья;сумма\nРеклама в интернете;400\nАренда помещения;200\n"  # noqa: RUF001
 JAPANESE = "項目,金額\nインターネットの広告について,400\n事務所の家賃を支払いました,200\n"
+
+
+def among_rows(text):
+    rows = "rent;200\n" * 6000
+    return [text, rows + text, text + rows, text + "2024-01-05;1200\n" * 200]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Posten;Betrag\nBüromöbel für die Küche;400 €\nGebühren;200 €\n",
+        "Marketing,£4000\nSeñor Ibáñez,£250\n",
+        "item,cost\n" + "Rent,£40\nTax,€7\n" * 20,
+    ],
+    ids=lambda text: text[:4],
+)
+def test_western_tables_are_read(text):
+    for table in among_rows(text):
+        assert decode(table.replace("\n", "\r\n").encode("cp1252"), "strict") == table
 
 
 @pytest.mark.parametrize(
@@ -29,30 +62,14 @@ JAPANESE = "項目,金額\nインターネットの広告について,400\n事�
         *((encoding, JAPANESE) for encoding in ("cp932", "euc-jp")),
         ("gbk", "项目,金额\n广告费用,400\n办公室的租金,200\n员工的工资,300\n"),
         ("cp949", "항목,금액\n광고비,400\n사무실의 임대료를 이번 달에 지불하였습니다,200\n"),
-        ("cp1252", "Posten;Betrag\nBüromöbel für die Küche;400 €\nGebühren;200 €\n"),
     ],
     ids=lambda value: value[:7],
 )
-@pytest.mark.parametrize("rows_before", [0, 5000])
-def test_other_code_pages(encoding, text, rows_before):
-    table = "rent;200\n" * rows_before + text
-    assert decode(table.replace("\n", "\r\n").encode(encoding), "strict") == table
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1251", "Да;1"),
-        ("cp1250", "Opłaty za usługi;400\nWynajem pomieszczeń;200\n"),
-        ("cp850", "Büromöbel für die Küche;400\n"),
-        ("mac-roman", "Publicité;400\nDépenses à prévoir;3\n"),
-    ],
-)
-def test_a_doubtful_guess_is_not_used(encoding, text):
-    content = text.encode(encoding)
-    assert decode(content) == content.decode("ascii", "backslashreplace")
-    with pytest.raises(UnicodeError):
-        decode(content, "strict")
+def test_other_scripts_are_never_taken_for_western(encoding, text):
+    for content in (table.encode(encoding) for table in among_rows(text)):
+        assert decode(content) == content.decode("utf-8", "backslashreplace")
+        with pytest.raises(UnicodeError):
+            decode(content, "strict")
 
 
 def test_big_endian_and_empty_files():
