@@ -193,6 +193,20 @@ def output(run: PathName, name: str, *, repo: PathName = ".", db: PathName | Non
         return found.text(result.raw) if result.raw else ""
 
 
+def diff_of(
+    outcome: AnyOutcome,
+    run: PathName | None = None,
+    *,
+    repo: PathName = ".",
+    db: PathName | None = None,
+) -> str:
+    """A review's diff, as the log keeps it. `run` names the bundle, if the outcome is from one."""
+    if outcome.kind == "council" or outcome.change is None:
+        return ""
+    with find(run if run and is_file_name(run) else outcome.run, repo, db) as found:
+        return found.text(outcome.change.diff)
+
+
 def verify(
     run: PathName = "last",
     *,

@@ -13,6 +13,7 @@ _MOST_TESTS = 1000
 _MOST_CHARS = 100_000
 """Once these are spent, a test keeps only the start of what it said."""
 _LINE_CHARS = 200
+_ENDING_LINES = 6
 _MOST_SOUGHT = 200
 _PASSAGE_LINES = 200
 _NAME_BEGINS = re.compile(r"(?:\S*(?:::|[#.])(?=[^\W\d]))?(?:.* > )?")
@@ -40,6 +41,14 @@ def failures_of(
             message, trace = (message or trace)[:_LINE_CHARS], ""
         room -= len(message) + len(trace)
         yield FailedTest(test=masker.mask(case.id)[:300], message=message, trace=trace)
+
+
+def ending_of(output: str, failures: Sequence[FailedTest], failed: int) -> str:
+    """Of code that does not build, a runner's message seldom says more than that."""
+    if any(each.trace or (failed and each.message) for each in failures):
+        return ""
+    lines = [line[:_LINE_CHARS] for line in output.splitlines() if line.strip()]
+    return "\n".join(lines[-_ENDING_LINES:])
 
 
 def _passages(ids: Sequence[str], output: Iterable[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.command import read_command
 from reverdict.checks.console import read_console
 from reverdict.checks.dropped import doubt_in_files
-from reverdict.checks.failures import failures_of
+from reverdict.checks.failures import ending_of, failures_of
 from reverdict.checks.secrets import Masker
 from reverdict.checks.spool import digest_of_files, excerpt, lines_of
 from reverdict.checks.status import judge, judge_gate, total_of
@@ -75,6 +75,7 @@ def read_capture(
     streams = (capture.stdout, capture.stderr)
     output = chain.from_iterable(map(lines_of, streams))
     failures = tuple(failures_of([*red.values()], output, capture.folder, masker))
+    text = excerpt(*streams, masker)
     result = CheckResult(
         status=status,
         exit_code=capture.exit_code,
@@ -85,11 +86,12 @@ def read_capture(
         runners=tuple(tally.runner for tally in tallies),
         failed_tests=tuple(each.test for each in failures[:_MOST_FAILED_IDS]),
         failures=failures,
+        ending="" if status is CheckStatus.PASSED else ending_of(text, failures, total.failed),
         duration_s=round(capture.duration_s, 3),
         output_bytes=sum(stream.stat().st_size for stream in streams),
         output_digest=digest_of_files(streams),
     )
-    return Measured(result, excerpt(*streams, masker), tests)
+    return Measured(result, text, tests)
 
 
 def _adds_up(total: Tally) -> bool:

@@ -91,6 +91,9 @@ cluster_option = click.option(
     help="A Dask scheduler, whose workers run the controls, the probes and the parallel checks.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+verbose_option = click.option(
+    "--verbose", "-v", is_flag=True, help="Show every item, the measurements and the record."
+)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override a profile key."
 )

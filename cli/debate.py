@@ -12,7 +12,7 @@ from reverdict.cli.common import (
     options,
     set_option,
 )
-from reverdict.cli.screen import Progress, Terminal, in_folder, in_log
+from reverdict.cli.screen import Progress, Terminal, in_folder, with_report
 from reverdict.reports.plain import printable
 
 _objective = click.option("--objective", default="", help="What the agents work toward.")
@@ -47,7 +47,7 @@ debate_options = options(
     check_timeout_option,
     sandbox_option,
     set_option,
-    in_log,
+    with_report,
 )
 """Each is the field of `DebateOptions` that has its name."""
 

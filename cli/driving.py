@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import click
 
 from reverdict.cli.common import Exit, cap_options, cluster_option, emit, run_argument
-from reverdict.cli.screen import Progress, Terminal, agrees, can_ask, in_log, note
+from reverdict.cli.screen import Progress, Terminal, agrees, can_ask, in_log, note, with_report
 from reverdict.reports.page import Page
 from reverdict.reports.plain import one_line
 
@@ -28,7 +28,7 @@ label_option = click.option("--label", required=True, help="A pending call, such
 @click.option("--adopt", is_flag=True, help="Take over another user's run, once its plan is shown.")
 @click.option("--fingerprint", help="With --adopt and no terminal: as the preview printed it.")
 @cluster_option
-@in_log
+@with_report
 def resume(
     cli: Terminal,
     run: str,

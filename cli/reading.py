@@ -11,7 +11,7 @@ import click
 
 from reverdict.cli.bundles import key_option
 from reverdict.cli.common import F, emit, emit_json, options, run_argument
-from reverdict.cli.screen import Terminal, in_log, note, print_page
+from reverdict.cli.screen import Terminal, in_log, note, print_page, with_report
 from reverdict.fsm.errors import BrokenLog
 from reverdict.reports.plain import one_line, printable
 
@@ -85,7 +85,7 @@ def runs(cli: Terminal, **chosen: Any) -> None:
 @click.option(
     "--output", metavar="NAME", help="Print a check's or a probe's output, or a raw answer."
 )
-@in_log
+@with_report
 def show(cli: Terminal, run: str, output: str | None) -> None:
     """Show a run's outcome, and why.
 
@@ -95,7 +95,7 @@ def show(cli: Terminal, run: str, output: str | None) -> None:
 
     if output is None:
         try:
-            cli.show(reading.show(run, **cli.at))
+            cli.show(reading.show(run, **cli.at), run)
         except reading.Pruned as pruned:
             if cli.as_json:
                 emit_json({"status": "pruned"} | pruned.left._asdict())
@@ -146,7 +146,7 @@ def _parsed(payload: bytes) -> object:
     default="recorded",
     help="With latest, also show what today's rules would give.  [default: recorded]",
 )
-@in_log
+@with_report
 def replay(cli: Terminal, run: str, at: int | None, rules: str) -> None:
     """Recompute a run's outcome from its events alone.
 
@@ -166,7 +166,7 @@ def replay(cli: Terminal, run: str, at: int | None, rules: str) -> None:
         moment = reading.events(run, **cli.at)[at - 1]
         print_page(moment_page(outcome, moment.event, moment.run))
     else:
-        cli.show(outcome)
+        cli.show(outcome, run)
 
 
 @click.command()
@@ -180,8 +180,8 @@ def verify(cli: Terminal, run: str | None, every: bool, **pins: str | None) -> N
     """Check the chain, moves and verdict of a run or a bundle.
 
     It exits 0 for an intact run, whatever the verdict. A chain cannot show that its tail was cut,
-    or that all of it was rewritten. For that, keep the head hash that every report prints and pass
-    it as --head, or have the bundle signed and pass --key.
+    or that all of it was rewritten. For that, keep the head hash that `show --verbose` prints and
+    pass it as --head, or have the bundle signed and pass --key.
     """
     from reverdict.api import reading
 

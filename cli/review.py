@@ -19,7 +19,9 @@ _time_budget = click.option(
 @click.option(
     "--base", metavar="REF", help="What the change builds on.  [default: the default branch]"
 )
-@click.option("--refactor", is_flag=True, help="No behaviour changes, so no test need witness it.")
+@click.option(
+    "--refactor", is_flag=True, help="No behaviour changes, so no test need fail without it."
+)
 @click.option("--mutants", is_flag=True, help="Try up to 24 small breaks of each changed part.")
 @_time_budget
 @click.option(

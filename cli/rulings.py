@@ -3,7 +3,7 @@
 import click
 
 from reverdict.cli.common import cluster_option, run_argument
-from reverdict.cli.screen import Progress, Terminal, in_log, note
+from reverdict.cli.screen import Progress, Terminal, note, with_report
 from reverdict.reports.plain import one_line
 
 
@@ -14,7 +14,7 @@ from reverdict.reports.plain import one_line
 @click.option("--dismiss", is_flag=True, help="It is wrong, or you accept it.")
 @click.option("--reason", required=True, help="Why. It goes on the record.")
 @click.option("--by", metavar="NAME", help="Who rules.  [default: your user name]")
-@in_log
+@with_report
 def rule(
     cli: Terminal,
     run: str,
@@ -57,7 +57,7 @@ def rule(
     "--ask", is_flag=True, help="Ask one verifier which objections with no probe are fixed."
 )
 @cluster_option
-@in_log
+@with_report
 def recheck(cli: Terminal, run: str, refactor: bool, ask: bool, cluster: str | None) -> None:
     """Judge today's tree again, with no model call unless you --ask.
 

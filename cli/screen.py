@@ -13,7 +13,16 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypedDict
 
-from reverdict.cli.common import Exit, db_option, emit, emit_json, json_option, options, repo_option
+from reverdict.cli.common import (
+    Exit,
+    db_option,
+    emit,
+    emit_json,
+    json_option,
+    options,
+    repo_option,
+    verbose_option,
+)
 from reverdict.fsm.errors import Refusal
 from reverdict.reports.page import Page
 from reverdict.reports.plain import one_line, where
@@ -46,6 +55,7 @@ class Terminal:
     repo: Path
     db: Path | None
     as_json: bool
+    verbose: bool = False
 
     @property
     def at(self) -> Location:
@@ -65,13 +75,16 @@ class Terminal:
         else:
             emit(text)
 
-    def show(self, outcome: AnyOutcome) -> None:
+    def show(self, outcome: AnyOutcome, run: str | None = None) -> None:
+        """`run` is the name that it was found by, which may be a bundle's."""
+        from reverdict.api.reading import diff_of
         from reverdict.reports.kinds import page_of
 
         if self.as_json:
             emit(outcome.to_json())
         else:
-            print_page(page_of(outcome, self.flags))
+            diff = diff_of(outcome, run, **self.at)
+            print_page(page_of(outcome, self.flags, diff, verbose=self.verbose))
 
     def conclude(self, outcome: AnyOutcome) -> NoReturn:
         """Show the outcome, and exit with its code."""
@@ -81,8 +94,10 @@ class Terminal:
 
 def _invoked(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
-    def verb(repo: Path, as_json: bool, db: Path | None = None, **given: Any) -> None:
-        command(Terminal(repo, db, as_json), **given)
+    def verb(
+        repo: Path, as_json: bool, db: Path | None = None, verbose: bool = False, **given: Any
+    ) -> None:
+        command(Terminal(repo, db, as_json, verbose), **given)
 
     return verb
 
@@ -90,6 +105,7 @@ def _invoked(command: Callable[..., None]) -> Callable[..., None]:
 # A verb with one of these gets those options as its first argument, an `Terminal`.
 in_folder = options(repo_option, json_option, _invoked)
 in_log = options(repo_option, db_option, json_option, _invoked)
+with_report = options(verbose_option, in_log)
 
 
 def _console(stream: TextIO) -> Console:
@@ -138,10 +154,14 @@ def agrees(page: Page, question: str) -> bool:
 
 
 class Progress:
-    """Follows a run's events on stderr. If it is interrupted, it says how to go on."""
+    """Follows a run's events on stderr. If it is interrupted, it says how to go on.
+
+    With no model there is little to wait for and nothing to pay, so it leaves no trail.
+    """
 
     def __init__(self, cli: Terminal) -> None:
-        self._flags = cli.flags
+        self._flags, self._verbose = cli.flags, cli.verbose
+        self._has_told = False
         self.run_id: str | None = None
         self._console = _console(sys.stderr) if sys.stderr.isatty() else None
         self._spinner = self._console.status("planning") if self._console else None
@@ -154,20 +174,25 @@ class Progress:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if self._spinner:
             self._spinner.stop()
-        if self.run_id:
+        if self._has_told:
             note("")
-            if isinstance(error, KeyboardInterrupt):
-                resume = f"reverdict resume {self.run_id}{self._flags}"
-                raise KeyboardInterrupt(f"interrupted; continue with `{resume}`") from None
+        if self.run_id and isinstance(error, KeyboardInterrupt):
+            resume = f"reverdict resume {self.run_id}{self._flags}"
+            raise KeyboardInterrupt(f"interrupted; continue with `{resume}`") from None
 
     def __call__(self, moment: Moment) -> None:
-        from reverdict.reports.event_lines import activity, progress_line
+        from reverdict.reports.event_lines import activity, has_model, progress_line
         from reverdict.reports.kinds import outcome_of, plan_page
 
         self.run_id = moment.run.id
-        page = plan_page(outcome_of(moment.run, "")) if moment.row.seq == 1 else Page()
-        if line := progress_line(moment.event, moment.run):
-            page.add(line, tone="quiet", indent=len(line) - len(line.lstrip()))
+        page, is_first = Page(), moment.row.seq == 1
+        if self._verbose or has_model(moment.run):
+            page = plan_page(outcome_of(moment.run, "")) if is_first else page
+            if line := progress_line(moment.event, moment.run):
+                page.add(line, tone="quiet", indent=len(line) - len(line.lstrip()))
+            self._has_told |= bool(page.rows)
+        elif is_first and not self._spinner:
+            page.add(f"Run {self.run_id} has started.", indent=0)
         if self._console and self._spinner:
             _draw(self._console, page)
             self._spinner.update(one_line(activity(moment.run)))

@@ -66,6 +66,8 @@ class CheckResult(Record):
     """The first few ids of failed cases."""
     failures: tuple[FailedTest, ...] = ()
     """What the first thousand of them said."""
+    ending: str = ""
+    """The last lines of its output, if it did not pass and no failed test says why."""
     duration_s: float = 0.0
     output_bytes: int = 0
     output_digest: Digest | None = None

@@ -9,7 +9,7 @@ import json
 import os
 from pathlib import Path
 
-from reverdict.api import turns
+from reverdict.api import reading, turns
 from reverdict.api.masking import masked
 from reverdict.api.review import ReviewOptions
 from reverdict.fsm.errors import Refusal
@@ -45,7 +45,10 @@ def respond(
             turns.begin_turn(session, repo=folder, db=db)
         elif folder:
             stop = turns.end_turn(session, options, max_tries=max_tries, repo=folder, db=db)
-            return hook_reply(stop, plain.where(Path() if folder == Path(cwd) else folder, db))
+            diff = reading.diff_of(stop.outcome, repo=folder, db=db) if stop.outcome else ""
+            return hook_reply(
+                stop, plain.where(Path() if folder == Path(cwd) else folder, db), diff
+            )
     except (Refusal, OSError) as error:
         why = plain.one_line(masked(str(error), project))
         return {"systemMessage": f"Reverdict could not review this work: {why}"}
@@ -65,10 +68,10 @@ def _read_event(text: bytes) -> tuple[str, str, str]:
     return str(name), str(event.get("session_id")), str(event.get("cwd") or ".")
 
 
-def hook_reply(stop: turns.Stop, where: str = "") -> dict[str, str]:
+def hook_reply(stop: turns.Stop, where: str = "", diff: str = "") -> dict[str, str]:
     outcome = stop.outcome
     if outcome and stop.tries_left is not None:
-        report = str(debate_page(outcome, where))
+        report = str(debate_page(outcome, where, diff))
         if len(report) > _MOST_REPORT_CHARS:
             report = (
                 f"{report[:_MOST_REPORT_CHARS]}…\nAll of it: reverdict show {outcome.run}{where}"
@@ -77,9 +80,8 @@ def hook_reply(stop: turns.Stop, where: str = "") -> dict[str, str]:
         return {"decision": "block", "reason": _HAND_BACK.format(bound=bound, report=report)}
     if outcome:
         verdict = outcome.global_verdict
-        headline = (
-            f"{verdict.outcome}: {verdict.reason}" if verdict else f"no verdict ({outcome.status})"
-        )
+        said = f"{verdict.outcome}: {verdict.sentence}" if verdict else ""
+        headline = plain.one_line(said).removesuffix(".") or f"no verdict ({outcome.status})"
         return _to_user(headline, outcome.run, where)
     if stop.unsettled:
         return _to_user("the agent stopped with its change not confirmed", stop.unsettled, where)

@@ -14,8 +14,8 @@ from reverdict.fsm.events import Event
 from reverdict.fsm.record import Digest
 from reverdict.fsm.run import Run
 from reverdict.reports.council.text import SCOPE as COUNCIL_SCOPE
-from reverdict.reports.debate.text import TONES
 from reverdict.reports.kinds import AnyOutcome
+from reverdict.reports.messages.verdicts import TONES
 from reverdict.reports.page import Tone
 
 _HOME = re.compile(r"(/home/|/Users/)[\w.-]+")
@@ -57,6 +57,11 @@ class ReportData:
     def headline(self) -> Headline:
         return headline_of(self.outcome)
 
+    @cached_property
+    def diff(self) -> str:
+        change = self.outcome.change if self.outcome.kind == "debate" else None
+        return self.text(change.diff) if change else ""
+
     def anonymous(self, report: str) -> str:
         """Tracebacks name the user's home folder, and a report is made to be passed on."""
         home = _HOME.match(self.run.plan.root)
@@ -76,7 +81,7 @@ def headline_of(outcome: AnyOutcome) -> Headline:
         kind, question = "review" if outcome.change else "debate", outcome.verdict_question
         if verdict := outcome.global_verdict:
             tone = TONES[verdict.outcome]
-            return Headline(kind, verdict.outcome, tone, verdict.reason, question, outcome.scope)
+            return Headline(kind, verdict.outcome, tone, verdict.sentence, question, outcome.scope)
     line = outcome.waiting_detail or f"the run is still in {outcome.phase}, or stopped there"
     if outcome.status == "cancelled":
         line = "a person cancelled the run"

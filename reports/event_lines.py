@@ -3,12 +3,13 @@
 from reverdict.fsm import events
 from reverdict.fsm.council import events as council
 from reverdict.fsm.debate import events as debate
+from reverdict.fsm.debate.jobs import RunCheck, RunControl
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.events import Event
-from reverdict.fsm.review.results import control_id
+from reverdict.fsm.review.results import Control, control_id
 from reverdict.fsm.run import Run
 from reverdict.reports.debate.experiments_outcome import patch_entries
-from reverdict.reports.debate.text import tally
+from reverdict.reports.messages.checks import tally
 from reverdict.reports.messages.probes import probe_detail
 from reverdict.reports.messages.review import summed_up
 from reverdict.reports.page import counted
@@ -36,8 +37,20 @@ _NEWS = (
 """The events that live progress always shows."""
 
 
+def has_model(run: Run) -> bool:
+    return not all(seat.is_rules for seat in run.seats.values())
+
+
+def is_by_rules(event: Event, run: Run) -> bool:
+    """With no model, the rules go through the agents' motions, and that is no news."""
+    motions = (events.CallReserved, events.AnswerRecorded, debate.VerifiersCalled)
+    return isinstance(event, motions) and not has_model(run)
+
+
 def describe(event: Event, run: Run) -> str:
     """`run` is the state just after the event. The line may still hold unprintable text."""
+    if is_by_rules(event, run):
+        return "a step of the built-in rules"
     match event:
         case events.PhaseChanged():
             return f"{event.source} → {event.dest} ({event.trigger})"
@@ -56,7 +69,7 @@ def describe(event: Event, run: Run) -> str:
         case events.RetryGranted():
             return f"{event.label} gets its retry"
         case events.AgentFell():
-            return f"{event.label} has fallen"
+            return f"{event.label} has failed for good"
         case events.LimitsChanged():
             return ", ".join(f"{key} {value}" for key, value in event.limits if value is not None)
         case events.SeatChanged(seat=seat):
@@ -107,6 +120,8 @@ def describe(event: Event, run: Run) -> str:
 def progress_line(event: Event, run: Run) -> str | None:
     """What is worth telling someone who is watching: trouble always, routine only in small runs."""
     match event:
+        case events.PhaseChanged() if not has_model(run):
+            return None
         case events.PhaseChanged() if run.calls.unsettled:
             return f"{event.dest}: {counted(run.calls.unsettled, 'agent')}"
         case events.PhaseChanged() if run.jobs():
@@ -122,8 +137,19 @@ def progress_line(event: Event, run: Run) -> str | None:
 def activity(run: Run) -> str:
     """What is going on at this moment."""
     calls = run.calls
-    if not calls.unsettled:
-        return f"{run.phase}: measuring" if run.jobs() else run.phase
+    if not (calls.unsettled and has_model(run)):
+        return next(map(_doing, run.jobs()), "working")
     done = len(calls.current) - calls.unsettled
     cost = f", ${calls.cost_usd:.2f} so far" if calls.cost_usd else ""
     return f"{run.phase}: {done} of {len(calls.current)} agents done{cost}"
+
+
+def _doing(job: object) -> str:
+    match job:
+        case RunCheck():
+            return f"running {job.check.command}"
+        case RunControl(control=Control.PARTS):
+            return f"undoing and breaking the changes to {job.scope}"
+        case RunControl(control=Control.BASE_TESTS | Control.EXPECTATIONS):
+            return "comparing the old tests with the new"
+    return "measuring"

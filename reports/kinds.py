@@ -21,11 +21,11 @@ def outcome_of(run: Run, head: str, prompts: str = "prompts") -> AnyOutcome:
     raise TypeError(run)
 
 
-def page_of(outcome: AnyOutcome, where: str = "") -> Page:
+def page_of(outcome: AnyOutcome, where: str = "", diff: str = "", *, verbose: bool = False) -> Page:
     """`where` holds the flags that a suggested command needs to find this log."""
     if isinstance(outcome, CouncilOutcome):
         return council_page(outcome, where)
-    return debate_page(outcome, where)
+    return debate_page(outcome, where, diff, verbose=verbose)
 
 
 def plan_page(outcome: AnyOutcome) -> Page:

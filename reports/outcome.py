@@ -114,6 +114,10 @@ class Outcome(Record):
         # An outcome can run to megabytes, and asyncio.run formats its task's result in passing.
         return f"<{type(self).__name__} of run {self.run}, {self.status}>"
 
+    @property
+    def has_model(self) -> bool:
+        return any(seat.kind != "rules" for seat in self.seats)
+
     def to_json(self) -> str:
         return self.as_json(indent=2)
 

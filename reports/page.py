@@ -7,6 +7,8 @@ row of its own or move the cursor.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from math import ceil
+from textwrap import wrap
 from typing import Literal, NamedTuple, TypeVar
 
 from reverdict.reports.plain import one_line
@@ -27,6 +29,8 @@ class PageRow(NamedTuple):
 @dataclass
 class Page:
     rows: list[PageRow] = field(default_factory=list)
+    is_tight: bool = False
+    """With no blank lines."""
 
     def add(
         self, text: str, *, tag: str = "", tone: Tone = "plain", indent: int = 2, most: int = 600
@@ -54,7 +58,7 @@ class Page:
         self.more(len(items) - len(shown))
 
     def gap(self) -> None:
-        if self.rows:
+        if self.rows and not self.is_tight:
             self.add("", indent=0)
 
     def heading(self, text: str) -> None:
@@ -71,6 +75,17 @@ class Page:
             rows = list(block)
             width = max(len(row.tag) for row in rows)
             yield from (row._replace(tag=row.tag.ljust(width)) for row in rows)
+
+    def height(self, columns: int = 80) -> int:
+        """In lines, whether we wrap it or the terminal does."""
+        lines = 0
+        for row in self.aligned():
+            lead = row.indent + len(row.tag) + 2 * bool(row.tag)
+            pieces = wrap(
+                row.text, max(columns - lead, 20), break_long_words=False, break_on_hyphens=False
+            )
+            lines += sum(ceil((lead + len(piece)) / columns) for piece in pieces) or 1
+        return lines
 
     def __str__(self) -> str:
         return "\n".join(

@@ -4,29 +4,14 @@ A run has no problem only if it is a CONFIRM or a council with its quorum. One t
 has one too, so that no gate takes a run without a verdict for a pass.
 """
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from reverdict.fsm.debate.reasons import Code, WordedReason
-from reverdict.fsm.project import Citation
-from reverdict.fsm.review.change import Kind
-from reverdict.fsm.review.parts import Part
-from reverdict.fsm.review.results import Canary
 from reverdict.fsm.run import RunStatus
 from reverdict.reports.data import ReportData
-from reverdict.reports.debate.outcome import DebateOutcome, ObjectionEntry
-from reverdict.reports.review.outcome import old_tests_in
+from reverdict.reports.places import Place, places_of
+from reverdict.reports.summary.steps import next_steps
 
 UNFINISHED = "run_unfinished"
-_EVIDENCE = re.compile(r"(?:\./)?(.+?):L?(\d{1,9})(?:\s*[-\u2013]\s*L?(\d{1,9}))?(?::\d+)?")
-
-
-class Place(NamedTuple):
-    path: str
-    first: int | None = None
-    last: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,8 +35,9 @@ class Problem:
 def problems_of(data: ReportData) -> list[Problem]:
     outcome, headline = data.outcome, data.headline
     if outcome.status is not RunStatus.FINISHED:
+        steps = (f"{step.when}: `{step.command}`." for step in next_steps(outcome))
         is_over = outcome.status is RunStatus.CANCELLED
-        settle = "Start a new run." if is_over else f"Go on with `reverdict resume {outcome.run}`."
+        settle = "Start a new run." if is_over else " ".join(steps)
         detail = f"there is no result: {headline.line}"
         return [Problem(UNFINISHED, UNFINISHED, headline.word, detail, settle, (data.run.seq,))]
     if outcome.kind == "council":
@@ -61,7 +47,7 @@ def problems_of(data: ReportData) -> list[Problem]:
                 id=f"seat_lost:{fallen.label}",
                 code="seat_lost",
                 outcome=headline.word,
-                detail=f"{fallen.label} fell, on {fallen.seat}: {fallen.reason}",
+                detail=f"{fallen.label} gave no usable answer, on {fallen.seat}: {fallen.reason}",
                 settle=outcome.next_step or "",
                 events=(settled[fallen.label],),
             )
@@ -75,58 +61,8 @@ def problems_of(data: ReportData) -> list[Problem]:
             detail=reason.detail,
             settle=reason.settle,
             events=reason.events,
-            places=tuple(
-                p for p in dict.fromkeys(_places(outcome, reason)) if p.path in data.files
-            ),
+            places=tuple(p for p in places_of(outcome, reason) if p.path in data.files),
             echoes=outcome.only_echoes(reason),
         )
         for reason in (outcome.global_verdict.reasons if outcome.global_verdict else ())
     ]
-
-
-def cited_place(objection: ObjectionEntry) -> Place | None:
-    """Only a citation that the engine found is pointed at."""
-    cited = _EVIDENCE.fullmatch(objection.evidence.strip())
-    if cited is None or objection.citation is not Citation.FOUND:
-        return None
-    first = max(int(cited[2]), 1)
-    return Place(cited[1], first, max(first, int(cited[3] or 0)))
-
-
-def _in_need(part: Part) -> list[Place]:
-    """The lines that need a test, or all of the part."""
-    missed = [each.line for each in part.breaks if not each.is_noticed]
-    lines = [*part.unrun, *part.unentered, *(each.line for each in part.unwitnessed)] or missed
-    if part.name and lines and part.runs is not False:
-        return [Place(part.path, line, line) for line in sorted({*lines})]
-    return [Place(part.path, part.first or None, part.last or None)]
-
-
-def _places(outcome: DebateOutcome, reason: WordedReason) -> Iterator[Place]:
-    about = reason.subject
-    for objection in outcome.objections:
-        if objection.id == about and (place := cited_place(objection)):
-            yield place
-    for check in outcome.checks:
-        if check.id == about:
-            folder = "" if check.cwd == "." else f"{check.cwd.rstrip('/')}/"
-            yield from (Place(folder + test.partition("::")[0]) for test in check.failed_tests)
-    match reason.code:
-        case Code.CHANGE_UNWITNESSED if outcome.parts:
-            yield from (place for p in outcome.parts if p.lacks for place in _in_need(p))
-        case Code.CODE_REMOVED:
-            yield from (Place(part.path) for part in outcome.parts if part.state == "removed")
-        case Code.CHANGE_UNWITNESSED if outcome.change:
-            for file in outcome.change.files:
-                if Kind.SOURCE in file.kinds and file.package == (about or "."):
-                    yield from (Place(file.path, *span) for span in file.lines or [(None, None)])
-        case Code.CHANGE_NOT_LOADED:
-            found = (each.finding for each in outcome.controls if isinstance(each.finding, Canary))
-            paths = (file.path for each in found for file in each.unloaded)
-            # Under version 1 of the rules, each file has a reason of its own.
-            yield from (Place(p) for p in paths if not about or f"{about}:".startswith(f"{p}:"))
-        case Code.EXPECTATIONS_CHANGED:
-            # Its line is the base's, and means nothing in the new file.
-            yield from (Place(t.place.rpartition(":")[0]) for t in old_tests_in(outcome.controls))
-        case Code.CHECK_CANNOT_FAIL:
-            yield from map(Place, outcome.plan.context)

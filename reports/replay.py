@@ -6,19 +6,19 @@ from reverdict.fsm.record import Record
 from reverdict.fsm.run import Run
 from reverdict.reports import sections
 from reverdict.reports.data import headline_of
-from reverdict.reports.debate.text import status_tone, tally
+from reverdict.reports.debate.text import add_section
 from reverdict.reports.event_lines import describe
 from reverdict.reports.kinds import AnyOutcome, page_of
 from reverdict.reports.page import Page, counted
 from reverdict.reports.plain import listed
-from reverdict.reports.review import text as review_text
+from reverdict.reports.summary.notes import checks_in, controls_in
 
 _STATES = {
     CallStatus.ANSWERED: "answered",
     CallStatus.RESERVED: "in flight",
     CallStatus.READY: "not yet asked",
     CallStatus.FAILED: "failed once",
-    CallStatus.FALLEN: "fallen",
+    CallStatus.FALLEN: "gave no answer",
 }
 
 
@@ -41,16 +41,15 @@ def moment_page(outcome: AnyOutcome, event: Event, run: Run) -> Page:
     page.add(describe(event, run), tag=f"AT EVENT {run.seq}", tone="unsure", indent=0)
     page.fact("question", headline_of(outcome).question)
     page.fact("phase", f"{run.phase}, with no result yet")
-    for status, words in _STATES.items():
+    for status, words in _STATES.items() if outcome.has_model else ():
         if labels := [agent.label for agent in run.calls if agent.status is status]:
             page.fact(words, listed(labels))
     if outcome.kind == "debate":
         theses = counted(len(outcome.theses), "thesis", "theses")
-        page.fact("taken in", f"{theses}, {counted(len(outcome.objections), 'objection')}")
-        for check in page.section("Checks", outcome.checks, most=None):
-            text = f"{check.command}  ({tally(check)})"
-            page.add(text, tag=check.status, tone=status_tone(check.status))
-        review_text.add_controls(page, outcome.controls)
+        objections = counted(len(outcome.objections), "objection")
+        page.facts({"taken in": f"{theses}, {objections}" * outcome.has_model})
+        for section in (checks_in(outcome.checks), *controls_in(outcome.controls)):
+            add_section(page, section)
     page.heading("Record")
     sections.add_record(page, outcome)
     return page

@@ -39,6 +39,8 @@ class Pending(Record):
 
 class RunReport(Record):
     run: str
+    head: str
+    """The hash that pins the run's log."""
     status: RunStatus
     verdict: Verdict | None
     """None for a council, and for any run that has not finished."""
@@ -83,6 +85,7 @@ def standing(outcome: AnyOutcome, where: str, changed: tuple[str, ...] = ()) -> 
     report = excerpt(str(page_of(outcome, where)))
     return RunReport(
         run=outcome.run,
+        head=outcome.head,
         status=outcome.status,
         verdict=verdict.outcome if verdict else None,
         reasons=_few([reason.id for reason in verdict.reasons] if verdict else []),
@@ -111,4 +114,5 @@ def _next(outcome: AnyOutcome, *, is_stale: bool) -> str:
         return "Report the recommendation and its dissent. It is advice: implement nothing unasked."
     if is_stale:
         return "The folder has changed, so this verdict is not about it. Start a new run."
-    return "Report the verdict with its scope, apart from the agents' advice."
+    advice = ", apart from the agents' advice" * outcome.has_model
+    return f"Report the verdict with its scope{advice}."

@@ -11,7 +11,7 @@ from reverdict.reports.plain import one_line
 _PINNED = (CouncilRole.ORGANIZER, CouncilRole.JUDGE, CouncilRole.MODERATOR, CouncilRole.SYNTHESIS)
 
 
-def _command(verb: str, question: str, flags: list[str]) -> str:
+def command_asking(verb: str, question: str, flags: list[str]) -> str:
     question = one_line(question)
     words = [*flags, "--", question] if question.startswith("-") else [question, *flags]
     return shlex.join(["reverdict", verb, *words])
@@ -19,7 +19,7 @@ def _command(verb: str, question: str, flags: list[str]) -> str:
 
 def debate_command(claim: TestableClaim) -> str:
     check = one_line(claim.command)
-    return _command("debate", claim.claim, ["--seal", check] if check else [])
+    return command_asking("debate", claim.claim, ["--seal", check] if check else [])
 
 
 def revised_command(run: Council) -> str:
@@ -56,4 +56,6 @@ def revised_command(run: Council) -> str:
         "--no-peer-review": plan.mode is Mode.PERSONAS and CouncilPhase.PEER_REVIEW not in phases,
     }
     flags = [word for flag, values in options.items() for value in values for word in (flag, value)]
-    return _command("council", plan.question, flags + [flag for flag, on in switches.items() if on])
+    return command_asking(
+        "council", plan.question, flags + [flag for flag, on in switches.items() if on]
+    )

@@ -7,7 +7,7 @@ from reverdict.reports.page import PageRow
 
 
 def _block(row: PageRow) -> str:
-    text, tag = inline(row.text), inline(row.tag)
+    text, tag = inline(row.text), inline(row.tag.removesuffix(":"))
     if row.indent == 0:
         return f"\n**{tag}:** {text}\n" if tag else f"\n## {text}\n" if text else ""
     if not tag and row.text.startswith("reverdict "):

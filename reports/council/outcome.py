@@ -88,6 +88,17 @@ class CouncilOutcome(Outcome):
     """After a lost seat: the command for a new preview, which needs its own approval."""
     warnings: tuple[str, ...]
 
+    @property
+    def views(self) -> dict[str, str]:
+        """Each seat's last word, by the letter under which the others read it."""
+        said = {
+            step.letter: text
+            for step in self.steps
+            if step.letter and step.answer
+            if (text := step.answer.get("answer") or step.answer.get("position"))
+        }
+        return dict(sorted(said.items()))
+
 
 def council_outcome(run: Council, head: str, prompts: str = "") -> CouncilOutcome:
     plan = run.plan

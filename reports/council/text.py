@@ -7,6 +7,7 @@ from reverdict.reports import sections
 from reverdict.reports.council.outcome import CouncilOutcome
 from reverdict.reports.messages.runs import attachment_warning
 from reverdict.reports.page import Page, Tone, counted
+from reverdict.reports.summary.steps import next_steps
 
 SCOPE = "A council measures nothing. This is advice, and never a CONFIRM."
 _WHOLE = 20_000
@@ -20,19 +21,20 @@ _DIVERSITY = {
 def council_page(outcome: CouncilOutcome, where: str = "") -> Page:
     if outcome.recommendation is not None:
         page = findings_page(outcome, with_names=True)
+        if outcome.quorum:
+            _add_list(page, "The answers", _views(outcome))
         _add_steps(page, outcome)
     else:
         page = Page()
-        sections.add_unfinished(page, outcome, where)
-        if outcome.waiting_for is WaitingFor.APPROVAL:
+        sections.add_unfinished(page, outcome)
+        if is_unapproved := outcome.waiting_for is WaitingFor.APPROVAL:
             add_preview(page, outcome)
-            page.heading("If a person approves exactly this")
-            page.add(f"reverdict approve {outcome.run}{where} --fingerprint {outcome.fingerprint}")
-            page.add(f"reverdict run {outcome.run}{where}")
+        sections.add_steps(page, next_steps(outcome, where))
+        if is_unapproved:
             return page
     sections.add_warnings(page, outcome.warnings)
     page.heading(SCOPE if outcome.recommendation else "Record")
-    page.fact("plan", outcome.fingerprint)
+    page.fact("plan:", outcome.fingerprint)
     sections.add_record(page, outcome)
     return page
 
@@ -126,12 +128,11 @@ def _add_hold(page: Page, outcome: CouncilOutcome, *, with_names: bool) -> None:
             page.add(f"on {fallen.seat}: {fallen.reason}", tag=fallen.label, tone="unsure")
         page.heading("A revised plan, to preview and approve")
         page.add(outcome.revised_plan or "", most=10 * _WHOLE)
-    views = {
-        step.letter: f"Answer {step.letter}: {said}"
-        for step in outcome.steps
-        if step.answer and (said := step.answer.get("answer") or step.answer.get("position"))
-    }
-    _add_list(page, "The evidence so far", sorted(views.values()))
+    _add_list(page, "The evidence so far", _views(outcome))
+
+
+def _views(outcome: CouncilOutcome) -> list[str]:
+    return [f"Answer {letter}: {said}" for letter, said in outcome.views.items()]
 
 
 def _add_steps(page: Page, outcome: CouncilOutcome) -> None:
@@ -139,7 +140,8 @@ def _add_steps(page: Page, outcome: CouncilOutcome) -> None:
     page.heading(f"The approved plan ({_mode(outcome)}{risks}), and what ran")
     receipts = {receipt.label: receipt for receipt in outcome.receipts}
     for step, role in zip(outcome.steps, outcome.plan.roles, strict=True):
-        parts = [step.status, step.seat, role.stance, step.letter and f"answer {step.letter}"]
+        status = "gave no usable answer" if step.status == "fallen" else step.status
+        parts = [status, step.seat, role.stance, step.letter and f"answer {step.letter}"]
         if receipt := receipts.get(step.label):
             parts.append(receipt.served)
         page.fact(step.label, ", ".join(filter(None, parts)))

@@ -31,29 +31,26 @@ from reverdict.reports.debate.experiments_outcome import (
     patch_entries,
     probe_entry,
 )
+from reverdict.reports.debate.headline import confirmed_line, verdict_sentence
 from reverdict.reports.debate.rulings_outcome import (
     LinkEntry,
     RulingEntry,
     Settled,
     link_entry,
-    rests_on,
     ruling_entries,
     settled_in,
 )
 from reverdict.reports.debate.warnings import plan_warnings, warnings_of
 from reverdict.reports.messages.reasons import worded
 from reverdict.reports.outcome import Outcome, copied, shared_fields
-from reverdict.reports.page import counted
-from reverdict.reports.plain import listed, one_line
+from reverdict.reports.plain import one_line
 from reverdict.reports.review.limits import limits_of
 from reverdict.reports.review.outcome import (
     ChangeEntry,
     ControlEntry,
     PartEntry,
     change_entry,
-    confirmed,
     control_entry,
-    not_measured,
     part_entries,
 )
 
@@ -64,6 +61,8 @@ class GlobalVerdict(Record):
     outcome: Verdict
     reason: str
     """One line."""
+    sentence: str = ""
+    """The same for a person, as each report opens."""
     warnings: tuple[str, ...]
     reasons: tuple[WordedReason, ...]
     limits: tuple[str, ...] = ()
@@ -193,6 +192,12 @@ class DebateOutcome(Outcome):
         return self.global_verdict.settled if self.global_verdict else ()
 
     @property
+    def own_reasons(self) -> list[WordedReason]:
+        """Without those that only repeat another."""
+        reasons = self.global_verdict.reasons if self.global_verdict else ()
+        return [each for each in reasons if not self.only_echoes(each)] or list(reasons)
+
+    @property
     def worst_checks_first(self) -> list[CheckEntry]:
         return sorted(self.checks, key=lambda check: check.status is CheckStatus.PASSED)
 
@@ -253,50 +258,13 @@ def _verdict(run: Debate) -> GlobalVerdict:
     reasons = [worded(each, run.ruling_about(each)) for each in run.reasons]
     return GlobalVerdict(
         outcome=verdict_of(run.reasons),
-        reason=one_line(reasons[0].detail, most=300) if reasons else _confirmed(run),
+        reason=one_line(reasons[0].detail, most=300) if reasons else confirmed_line(run),
+        sentence=verdict_sentence(run),
         warnings=tuple(warnings_of(run)),
         reasons=tuple(reasons),
         limits=tuple(limits_of(run, run.plan.review)) if run.plan.review else (),
         settled=tuple(settled_in(run)),
     )
-
-
-def _confirmed(run: Debate) -> str:
-    """It claims nothing that a person waived, and no assent that a verifier did not give."""
-    opinions, review = run.opinions, run.plan.review
-    if run.plan.dossier:
-        is_read = run.plan.has_model(run.plan.pools.critic)
-        found = "nothing that the critics raised stands" if run.objections else "no critic objected"
-        passed = f"the named checks passed; {found if is_read else 'no model was a critic'}"
-    elif all(each.by_rules for each in opinions):
-        passed = "the named checks passed; no model assessed the question"
-    elif all(each.answer and each.answer.verdict is Verdict.CONFIRM for each in opinions):
-        passed = "the named checks passed, and the verifiers found that they answer the question"
-    else:
-        passed = "the named checks passed, and nothing that the verifiers held against it stands"
-    parts = [*_despite(run), *rests_on(run)]
-    lifted = {each.code for each in (*run.warned, *(reason for reason, _ in run.waivers))}
-    if review and lifted <= {Code.VERIFIER_REVISE, Code.NEEDS_PERSON}:
-        parts.append(confirmed(run, review))
-    elif review and review.refactor:
-        parts.append("as a refactor")
-    if unread := not_measured(run, review) if review else []:
-        parts.append(f"{counted(len(unread), 'file')} not measured ({listed(unread, 3)})")
-    parts += ["the caller chose the checks"] if review and review.caller_chose_checks else []
-    return "; ".join([*parts, passed])
-
-
-def _despite(run: Debate) -> list[str]:
-    def how(each: Objection) -> str:
-        fate = run.decisions[each.id].fate
-        ruled = f"{each.attack.severity}, with no ruling" if fate is Fate.NOTED else f"ruled {fate}"
-        return f"{each.id}: {'a regression, ' * each.is_regression}{ruled}"
-
-    against = sorted(
-        run.rules.dissent(run), key=lambda o: (not o.is_regression, o.attack.severity.rank)
-    )
-    said = listed([*map(how, against)], 3, "; ")
-    return [f"despite {counted(len(against), 'objection')} ({said})"] if against else []
 
 
 def _plan(run: Debate) -> PlanEntry:

@@ -109,7 +109,10 @@ def rests_on(run: Debate) -> list[str]:
     for is_closed, by in ((False, "the critic's own test"), (True, "a verifier's reading")):
         if ids := [id_ for id_ in fixed if bool(run.objections[id_].closed) == is_closed]:
             parts.append(f"{listed(ids, 4)} fixed, by {by}")
-    if unread := _unread(run):
-        who = "no critic" if any(each.closed for each in run.objections.values()) else "no agent"
-        parts.append(f"{who} has read the edits to {counted(len(unread), 'file')}")
     return parts
+
+
+def unread_edits(run: Debate) -> list[str]:
+    who = "no critic" if any(each.closed for each in run.objections.values()) else "no agent"
+    unread = _unread(run)
+    return [f"{who} has read the edits to {counted(len(unread), 'file')}"] if unread else []

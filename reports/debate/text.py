@@ -1,58 +1,132 @@
-"""A debate for the terminal: the verdict, why, and what would settle it. The advice comes apart."""
+"""A debate or a review for the terminal. Long lists give way, so that the whole fits a screen."""
 
-import shlex
-from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from reverdict.fsm.checks import CheckResult, CheckStatus
-from reverdict.fsm.debate.answers import Verdict
-from reverdict.fsm.debate.reasons import Code
 from reverdict.fsm.events import WaitingFor
-from reverdict.reports import sections
-from reverdict.reports.debate import experiments_text
-from reverdict.reports.debate.outcome import DebateOutcome, GlobalVerdict
-from reverdict.reports.failures import failed_tests, said_by
+from reverdict.reports.debate.outcome import DebateOutcome
+from reverdict.reports.messages.verdicts import TONES
 from reverdict.reports.outcome import NO_MODEL
-from reverdict.reports.page import MOST_ROWS, Page, Tone, counted
-from reverdict.reports.review import text as review_text
-
-TONES: dict[Verdict, Tone] = {
-    Verdict.CONFIRM: "good",
-    Verdict.REVISE: "bad",
-    Verdict.INCONCLUSIVE: "unsure",
-}
-_MOST_THESES = 4
+from reverdict.reports.page import MOST_ROWS, Page, counted
+from reverdict.reports.sections import add_record, add_steps, add_unfinished, add_use, estimate_text
+from reverdict.reports.summary.building import summary_of
+from reverdict.reports.summary.notes import changed_files, checks_in
+from reverdict.reports.summary.shapes import Ground, Item, Section, Summary, ends_of
 
 
-def debate_page(outcome: DebateOutcome, where: str = "") -> Page:
-    page = Page()
+class Room(NamedTuple):
+    items: int
+    """Of each reason's evidence."""
+    quotes: int
+    notes: int
+    says_the_obvious: bool = True
+    has_gaps: bool = True
+
+
+ALL = Room(1000, 200, 1000)
+_ROOMS = (
+    *(Room(12, 8, 12), Room(5, 6, 5), Room(3, 6, 3)),
+    *(Room(3, 6, 3, False), Room(2, 4, 2, False), Room(1, 4, 1, False)),
+    *(Room(2, 4, 1, False, False), Room(1, 4, 1, False, False), Room(1, 2, 1, False, False)),
+)
+_CONFIRMED_LINES, _HELD_LINES = 14, 24
+_LINES_PER_PART, _LINES_OF_MODELS = 4, 60
+_MOST_GRADES = 20
+
+
+def debate_page(
+    outcome: DebateOutcome, where: str = "", diff: str = "", *, verbose: bool = False
+) -> Page:
+    summary = summary_of(outcome, where, diff)
+    lines = _HELD_LINES if summary.grounds else _CONFIRMED_LINES
+    lines += _LINES_PER_PART * len(summary.grades.items[1:_MOST_GRADES])
+    lines += _LINES_OF_MODELS * (outcome.has_model or not outcome.global_verdict)
+    for room in (ALL,) if verbose else _ROOMS:
+        page = _page(outcome, summary, where, room)
+        if page.height() <= lines:
+            break
+    return page
+
+
+def _page(outcome: DebateOutcome, summary: Summary, where: str, room: Room) -> Page:
+    page, verbose = Page(is_tight=not room.has_gaps), room is ALL
     if verdict := outcome.global_verdict:
-        page.add(verdict.reason, tag=verdict.outcome, tone=TONES[verdict.outcome], indent=0)
-        page.fact("question:", outcome.verdict_question)
-        experiments_text.add_reproduced(page, outcome, where)
-        _add_reasons(page, outcome, verdict, where)
-        experiments_text.add_patches(page, outcome, where)
-        experiments_text.add_settled(page, outcome)
-        experiments_text.add_story(page, outcome)
+        tone = TONES[verdict.outcome]
+        page.add(verdict.sentence, tag=verdict.outcome, tone=tone, indent=0, most=2000)
+        if verbose or outcome.has_model or not outcome.change:
+            page.fact("claim:" if outcome.change else "question:", outcome.verdict_question)
     else:
-        sections.add_unfinished(page, outcome, where)
+        add_unfinished(page, outcome)
         if outcome.waiting_for is WaitingFor.START:
             add_plan(page, outcome)
-    review_text.add_old_tests(page, outcome.controls)
-    if outcome.change:
-        review_text.add_change(page, outcome.change)
-    review_text.add_parts(page, outcome.parts)
-    _add_checks(page, outcome, where)
-    review_text.add_controls(page, outcome.controls)
-    if verdict:
-        review_text.add_limits(page, verdict.limits)
-        _add_objections(page, outcome)
-        sections.add_warnings(page, verdict.warnings)
-        _add_advice(page, outcome)
-    page.heading(outcome.scope if verdict else "Record")
-    commit = f" (HEAD was {outcome.commit[:12]})" if outcome.commit else ""
-    page.fact("tree", f"{outcome.tree[:19]}{commit}")
-    sections.add_record(page, outcome)
+    grounds = summary.grounds if verbose else summary.grounds[:MOST_ROWS]
+    for ground in grounds:
+        _add_ground(page, ground, room)
+    _add_rest(page, len(summary.grounds) - len(grounds), "reason", indent=0)
+    add_steps(page, summary.steps)
+    add_section(page, summary.grades, room._replace(notes=max(room.notes, _MOST_GRADES)))
+    if outcome.change and not (outcome.parts or summary.grounds or verbose):
+        add_section(page, changed_files(outcome.change), ALL)
+    for section in (*summary.notes, *summary.arguments, *(summary.machinery if verbose else ())):
+        add_section(page, section, room)
+    _add_ending(page, outcome, where, room)
     return page
+
+
+def _add_ground(page: Page, ground: Ground, room: Room) -> None:
+    page.gap()
+    evidence = ground.evidence
+    page.add(f"{evidence.heading}  [{ground.id}]", tone=ground.tone, indent=0, most=4000)
+    _add_items(page, evidence.items[: room.items], room)
+    _add_rest(page, len(evidence.items[room.items :]))
+    if evidence.unlisted:
+        page.add(f"{evidence.unlisted:,} more failed, whose names were not kept", tone="quiet")
+    if room.says_the_obvious or not ground.is_obvious:
+        page.add(f"→ {ground.settle}", most=2000)
+
+
+def add_section(page: Page, section: Section, room: Room = ALL) -> None:
+    if section.items:
+        page.heading(section.heading)
+        _add_items(page, section.items[: room.notes], room)
+        _add_rest(page, len(section.items[room.notes :]))
+
+
+def _add_items(page: Page, items: Sequence[Item], room: Room) -> None:
+    for item in items:
+        text = ": ".join(filter(None, (item.name, item.text)))
+        page.add(text, tag=item.tag, tone=item.tone if item.tag else "plain", most=2000)
+        for text, tag, tone in ends_of(item.quotes, room.quotes):
+            indent = 4 if tag else 4 + min(len(text) - len(text.lstrip(" ")), 24)
+            tone = "quiet" if tag and tone == "plain" else tone
+            page.add(text, tag=tag, tone=tone, indent=indent, most=600 if room is ALL else 150)
+
+
+def _add_rest(page: Page, count: int, noun: str = "", *, indent: int = 2) -> None:
+    if count:
+        more = counted(count, f"more {noun}") if noun else f"{count:,} more"
+        page.add(f"and {more}; --verbose shows all", tone="quiet", indent=indent)
+
+
+def _add_ending(page: Page, outcome: DebateOutcome, where: str, room: Room) -> None:
+    checks = checks_in(outcome.worst_checks_first)
+    if room is ALL:
+        add_section(page, checks)
+        page.heading(outcome.scope if outcome.global_verdict else "Record")
+        commit = f" (HEAD was {outcome.commit[:12]})" if outcome.commit else ""
+        page.fact("tree:", f"{outcome.tree[:19]}{commit}")
+        add_record(page, outcome)
+        return
+    page.gap()
+    if outcome.global_verdict and (outcome.has_model or not outcome.change):
+        page.add(outcome.scope, tone="quiet", indent=0)
+    blamed = {each.subject for each in outcome.own_reasons}
+    unsaid = [each for each in outcome.checks if each.id not in blamed]
+    for check in unsaid[: room.notes]:
+        page.fact("checked:", f"{check.command}  ({check.detail or check.status})", indent=0)
+    _add_rest(page, len(unsaid[room.notes :]), "check", indent=0)
+    add_use(page, outcome, indent=0)
+    page.fact("more:", f"reverdict show {outcome.run}{where} --verbose", indent=0)
 
 
 def add_plan(page: Page, outcome: DebateOutcome) -> None:
@@ -73,7 +147,7 @@ def add_plan(page: Page, outcome: DebateOutcome) -> None:
     if outcome.link and outcome.link.how != "after":
         agents = f"none; what they said in run {outcome.link.debate} carries over"
         agents = agents.replace("none", "one verifier", 1) if outcome.budget.planned else agents
-    page.facts({"agents": agents, "context": ", ".join(plan.context)})
+    page.facts({"agents": agents * outcome.has_model, "context": ", ".join(plan.context)})
     source = f"  (from {plan.checks_from})" if plan.checks_from != "flags" else ""
     for check in plan.checks[:MOST_ROWS]:
         note = "  (gate)" if check.gate else source
@@ -81,75 +155,9 @@ def add_plan(page: Page, outcome: DebateOutcome) -> None:
     page.more(len(plan.checks) - MOST_ROWS)
     if plan.sandbox == "strict":
         page.fact("sandbox", "strict: no network, no secrets, no lasting writes")
-    if (budget := outcome.budget).planned:
+    if (budget := outcome.budget).planned and outcome.has_model:
         calls = f"up to {counted(budget.planned, 'call')} before retries"
-        estimate = f"; {sections.estimate_text(budget.estimate)}" if budget.estimate else ""
+        estimate = f"; {estimate_text(budget.estimate)}" if budget.estimate else ""
         page.fact("budget", f"{calls}, capped at {budget.max_calls}{estimate}")
     for warning in plan.warnings[:MOST_ROWS]:
         page.add(warning, tag="warning", tone="unsure")
-
-
-def _add_reasons(page: Page, outcome: DebateOutcome, verdict: GlobalVerdict, where: str) -> None:
-    reasons = [reason for reason in verdict.reasons if not outcome.only_echoes(reason)]
-    for reason in page.section("Why, and what would settle it", reasons):
-        page.add(reason.detail, tag=reason.code, tone=TONES[reason.code.verdict])
-        page.fact("→", reason.settle, indent=4)
-    ruled = (each for each in reasons if each.content and each.code is not Code.VERIFIER_REVISE)
-    if ids := [each.subject if each.code.is_of_objection else each.code for each in ruled]:
-        words = shlex.join([outcome.run, *dict.fromkeys(ids)])
-        page.fact(
-            "or", f"reverdict rule {words}{where} --dismiss --reason WHY", indent=4, most=2000
-        )
-
-
-def tally(result: CheckResult) -> str:
-    parts = [] if result.cases is None else [counted(result.cases, "case")]
-    parts += [f"{result.failed} failed"] if result.failed else []
-    parts += [f"{result.skipped} skipped"] if result.skipped else []
-    parts += [] if result.exit_code is None else [f"exit {result.exit_code}"]
-    parts += [f"{result.duration_s:.1f} s"]
-    parts += [f"on {result.worker}"] if result.worker else []
-    parts += [f"run here, as {result.kept_here}"] if result.kept_here else []
-    return ", ".join(parts)
-
-
-def status_tone(status: CheckStatus) -> Tone:
-    return "good" if status is CheckStatus.PASSED else "bad" if status.is_red else "unsure"
-
-
-def _add_checks(page: Page, outcome: DebateOutcome, where: str) -> None:
-    for check in page.section("Checks", outcome.worst_checks_first):
-        gate = "gate, " if check.gate else ""
-        text = f"{check.command}  ({gate}{tally(check)})"
-        page.add(text, tag=check.status, tone=status_tone(check.status))
-        for test in failed_tests(check)[:5]:
-            page.fact("failed:", test.test, indent=4)
-            for line in said_by(test, 4):
-                page.add(line, indent=6)
-        if check.status is not CheckStatus.PASSED and check.output_bytes:
-            command = f"reverdict show {outcome.run}{where} --output {check.id}"
-            page.fact("output:", command, indent=4)
-
-
-def _add_objections(page: Page, outcome: DebateOutcome) -> None:
-    others = (each for each in outcome.objections if not each.is_shown_by_test)
-    objections = sorted(others, key=lambda each: each.severity.rank)
-    for each in page.section("Objections", objections):
-        state = each.ruling or ("" if each.state == "to_answer" else each.state)
-        probe = f"probe {each.probe.result}" if each.probe else ""
-        facts = ", ".join(filter(None, (each.id, each.evidence, state, probe, *each.tags)))
-        tone: Tone = "bad" if each.ruling == "upheld" else "quiet"
-        page.add(each.problem, tag=each.severity, tone=tone)
-        page.add(facts, tone="quiet", indent=4)
-
-
-def _add_advice(page: Page, outcome: DebateOutcome) -> None:
-    seats = {seat.name: seat.description for seat in outcome.seats}
-    alike: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for thesis in outcome.advice:
-        alike[thesis.seat, thesis.thesis].append(thesis.id)
-    heading = "The agents' advice, which is no part of the verdict"
-    for (seat, text), ids in page.section(heading, list(alike.items()), _MOST_THESES):
-        others = f" and {counted(len(ids) - 1, 'other')}" if len(ids) > 1 else ""
-        page.add(f"{ids[0]}{others} ({seats[seat]})", tone="quiet")
-        page.add(text, indent=4, most=1200)

@@ -20,6 +20,8 @@ from reverdict.reports.review.limits import control_warnings
 
 
 def plan_warnings(plan: DebatePlan) -> Iterator[str]:
+    if not plan.has_model(tuple(plan.seats)):
+        return
     if (load := ceil(plan.sizes.thesis / plan.sizes.critics)) > COMFORTABLE_THESES:
         yield f"a critic gets up to {load} theses, more than {COMFORTABLE_THESES}; add --critics"
     yield from filter(None, map(attachment_warning, (*plan.context, *plan.guidelines)))
@@ -47,7 +49,8 @@ def warnings_of(run: Debate) -> Iterator[str]:
         if review.coherence != "ok":
             notes = "; ".join(review.notes)
             yield f"{review.verifier}'s CONFIRM was corrected to {review.effective}: {notes}"
-    trimmed = [what for agent in run.calls if agent.reserved for what in agent.reserved.trimmed]
+    asked = (agent for agent in run.calls if not run.seat_of(agent).is_rules)
+    trimmed = [what for agent in asked if agent.reserved for what in agent.reserved.trimmed]
     yield from _listing("trimmed in a prompt, and whole in the log", trimmed)
     rewritten = [path for _, look in run.looks for path in look.drift.rewritten]
     yield from _listing("rewritten by a check, and taken for its report", sorted(rewritten))

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reverdict.fsm.checks import CheckStatus
 from reverdict.reports.data import ReportData
-from reverdict.reports.debate.text import tally
+from reverdict.reports.messages.checks import tally
 from reverdict.reports.plain import one_line, printable
 from reverdict.reports.problems import UNFINISHED, Problem, problems_of
 

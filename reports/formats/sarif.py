@@ -9,8 +9,9 @@ from reverdict.fsm.debate.answers import Verdict
 from reverdict.fsm.record import to_json, to_utf8
 from reverdict.fsm.run import RunStatus
 from reverdict.reports.data import ReportData
+from reverdict.reports.places import Place
 from reverdict.reports.plain import one_line
-from reverdict.reports.problems import Place, Problem, problems_of
+from reverdict.reports.problems import Problem, problems_of
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _MOST_PLACES = 20

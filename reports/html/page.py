@@ -25,15 +25,19 @@ from reverdict.fsm.events import AgentFell, AnswerRecorded, AttemptFailed
 from reverdict.fsm.record import to_json
 from reverdict.reports.data import ReportData, TimedEvent
 from reverdict.reports.debate.outcome import DebateOutcome, ObjectionEntry, ThesisEntry
-from reverdict.reports.debate.text import TONES, status_tone, tally
-from reverdict.reports.event_lines import describe
+from reverdict.reports.event_lines import describe, has_model, is_by_rules
 from reverdict.reports.html.diffs import file_diffs
 from reverdict.reports.html.machine import diagram, path_taken
 from reverdict.reports.html.timeline import timeline
+from reverdict.reports.messages.checks import status_tone, tally
+from reverdict.reports.messages.verdicts import TONES
 from reverdict.reports.outcome import CallReceipt, SeatEntry
 from reverdict.reports.page import counted
 from reverdict.reports.plain import one_line, printable
 from reverdict.reports.problems import problems_of
+from reverdict.reports.summary.building import summary_of
+from reverdict.reports.summary.shapes import ends_of
+from reverdict.reports.summary.steps import next_steps
 
 _MOST_PAYLOAD_CHARS = 6000
 _MOST_PAYLOADS = 200
@@ -43,6 +47,7 @@ _GRAVEST = (Fate.UPHELD, Fate.DISPUTED, Fate.OPEN, Fate.FIXED, Fate.NOTED, Fate.
 class EventLine(NamedTuple):
     entry: TimedEvent
     told: str
+    kind: str
     is_trouble: bool
     counts: str
     """For the slider: calls, answers, falls and tokens so far."""
@@ -73,12 +78,14 @@ class SeatTotal:
 def html(data: ReportData) -> str:
     outcome, run, entries = data.outcome, data.run, data.entries
     problems, script = problems_of(data), _asset("page.js")
-    cited = [*dict.fromkeys(seq for each in problems for seq in each.events)][:_MOST_PAYLOADS]
+    own = (each for each in problems if not each.echoes)
+    cited = [*dict.fromkeys(seq for each in own for seq in each.events)][:_MOST_PAYLOADS]
     values: dict[str, Any] = {
         "o": outcome,
         "run": run,
         "headline": data.headline,
         "problems": problems,
+        "steps": next_steps(outcome),
         "started": entries[0].at,
         "text": data.text,
         "events": _event_rows(entries, set(cited)),
@@ -94,15 +101,22 @@ def html(data: ReportData) -> str:
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     if outcome.kind == "debate" and isinstance(run, Debate):
-        diff = data.text(outcome.change.diff) if outcome.change else ""
+        summary = summary_of(outcome, diff=data.diff)
+        places = [place for ground in summary.grounds for place in ground.places]
+        diffs = {each.file.path: each for each in file_diffs(run, outcome, data.diff, places)}
         values |= {
-            "arguments": _arguments(outcome),
-            "diffs": file_diffs(run, diff, outcome.objections),
-            "anchors": {*run.measured, *run.objections, *run.theses}
-            | {seal.verifier for seal in outcome.seal_verdicts},
+            "summary": summary,
+            "arguments": _arguments(outcome) if outcome.has_model else [],
+            "diffs": [*diffs.values()],
+            "link_to": lambda at: at and at.path in diffs and diffs[at.path].anchor(at),
+            "anchors": {*run.measured, *(_argued(run) if outcome.has_model else ())},
         }
     template = _environment().get_template(f"{outcome.kind}.html")
     return data.anonymous(template.render(values))
+
+
+def _argued(run: Debate) -> list[str]:
+    return [*run.objections, *run.theses, *(each.verifier for each in run.opinions if each.answer)]
 
 
 def _asset(name: str) -> str:
@@ -129,6 +143,7 @@ def _environment() -> Environment:
         words=lambda name: str(name).replace("_", " "),
         anchor=lambda name: re.sub(r"[^\w-]", lambda c: f".{ord(c[0]):x}", name, flags=re.ASCII),
         counted=counted,
+        ends=ends_of,
         tally=tally,
         status_tone=status_tone,
         verdict_tone=lambda word: TONES.get(word, "unsure"),
@@ -176,9 +191,10 @@ def _event_rows(entries: Sequence[TimedEvent], cited: set[int]) -> list[EventLin
                 payload = f"{payload[:_MOST_PAYLOAD_CHARS]}\n… `reverdict log --json` has the rest"
         told = one_line(describe(event, entry.run), most=240)
         counts = f"{calls.charged} {answers} {falls} {calls.tokens}"
-        rows.append(
-            EventLine(entry, told, isinstance(event, AgentFell | AttemptFailed), counts, payload)
-        )
+        kind = "" if is_by_rules(event, entry.run) else event.TYPE
+        is_trouble = isinstance(event, AgentFell | AttemptFailed)
+        counts = counts if has_model(entry.run) else ""
+        rows.append(EventLine(entry, told, kind, is_trouble, counts, payload))
     return rows
 
 

@@ -13,7 +13,8 @@ from reverdict.fsm.debate import events as debate
 from reverdict.fsm.events import Event
 from reverdict.fsm.review.results import control_id
 from reverdict.reports.data import TimedEvent
-from reverdict.reports.debate.text import status_tone
+from reverdict.reports.event_lines import is_by_rules
+from reverdict.reports.messages.checks import status_tone
 
 _MOST_ROWS = 28
 _LONGEST_PAUSE = 0.08
@@ -97,7 +98,7 @@ def _bars(entries: Sequence[TimedEvent], places: Sequence[float]) -> Iterator[Ba
         return Bar(name, tone, result, start.seq, end.seq, seconds, left, round(right - left, 3))
 
     running: dict[str, TimedEvent] = {}
-    for entry in entries:
+    for entry in (each for each in entries if not is_by_rules(each.event, each.run)):
         if name := _begins(entry.event):
             running[name] = entry
         elif (ended := _ends(entry.event)) and ended[0] in running:

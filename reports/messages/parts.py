@@ -1,7 +1,7 @@
 """What was measured of each part of a change. Every figure names its whole."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reverdict.fsm.review.gaps import Gap, Lack, Totals
 from reverdict.fsm.review.parts import EMPTIED, Part, PartGrade, TriedEdit
@@ -19,17 +19,24 @@ _SETTLE = {
     Lack.NO_ASSERTION: "assert on its exact result",
     Lack.NO_WITNESS: "fail without the change",
 }
-_ASK_FOR_A_WITNESS = {Lack.UNWITNESSED_EDIT, Lack.NO_WITNESS}
 
 
 def unwitnessed(gaps: Sequence[Gap], totals: Totals) -> tuple[str, str]:
     lacks = dict.fromkeys(gap.lack for gap in gaps)
     said = [_lack(lack, [g.part for g in gaps if g.lack is lack], totals) for lack in lacks]
-    settle = f"Add tests that {', and that '.join(dict.fromkeys(_SETTLE[each] for each in lacks))}."
-    if lacks.keys() <= _ASK_FOR_A_WITNESS:
+    settle = tests_to_add(lacks)
+    if could_be_a_refactor(lacks):
         settle += " The tests guard all of it, so if no behaviour is meant to change, run this: "
         settle += "`reverdict recheck --refactor`."
     return "; ".join(said), settle
+
+
+def tests_to_add(lacks: Iterable[Lack]) -> str:
+    return f"Add tests that {', and that '.join(dict.fromkeys(_SETTLE[each] for each in lacks))}."
+
+
+def could_be_a_refactor(lacks: Iterable[Lack]) -> bool:
+    return {*lacks} <= {Lack.UNWITNESSED_EDIT, Lack.NO_WITNESS}
 
 
 def _lack(lack: Lack, parts: Sequence[Part], totals: Totals) -> str:
@@ -81,16 +88,18 @@ def _missed(part: Part) -> str:
 def _edited(part: Part, edit: TriedEdit) -> str:
     if not (edit.before or edit.after):
         return part.place
-    what = f"`{edit.after}` to `{edit.before}`"
-    what = what if edit.after else f"adding `{edit.before}`"
-    return f"{_at(part, [edit.line])}, {what if edit.before else f'dropping `{edit.after}`'}"
+    what = f"now has `{edit.before}`" + f" for `{edit.after}`" * bool(edit.after)
+    return f"{_at(part, [edit.line])}, which {what if edit.before else f'lost `{edit.after}`'}"
 
 
 def broken(edit: TriedEdit) -> str:
     if edit.after == EMPTIED:
         return f"the value of `{edit.before}` replaced"
-    is_dropped = edit.after in ("", ";", "pass")
-    return f"`{edit.before}` " + ("left out" if is_dropped else f"becoming `{edit.after}`")
+    return f"`{edit.before}` " + ("left out" if is_left_out(edit) else f"becoming `{edit.after}`")
+
+
+def is_left_out(edit: TriedEdit) -> bool:
+    return edit.after in ("", ";", "pass")
 
 
 def removed(_: str, parts: Sequence[Part]) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from reverdict.fsm.debate.reasons import Code, WordedReason
 from reverdict.fsm.record import Record, to_json
 from reverdict.fsm.review.results import Canary, Cause, Control, Rerun
 from reverdict.reports.debate.outcome import DebateOutcome
-from reverdict.reports.debate.text import TONES
+from reverdict.reports.messages.verdicts import TONES
 from reverdict.reports.page import Page, counted
 from reverdict.reports.plain import one_line
 from reverdict.reports.review.outcome import ChangeEntry, ControlEntry, PartEntry

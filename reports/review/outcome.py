@@ -105,7 +105,7 @@ def control_entry(result: ControlResult) -> ControlEntry:
     return ControlEntry(**dict(result), outcome=outcome, summary=summary)
 
 
-def confirmed(run: Debate, review: Review) -> str:
+def shown_of(run: Debate, review: Review) -> str:
     """For the headline of a CONFIRM: what was shown."""
     change = review.change
     if run.parts:
@@ -128,11 +128,15 @@ def confirmed(run: Debate, review: Review) -> str:
         shown = "no source changed, and the checks run the changed scripts"
     else:
         shown = "no behaviour changed"
-    if renamed := [_renamed(each) for each in change.renames if each.is_public]:
-        shown += f"; public names change: {listed(renamed, 4)}"
-    if exempt := [file.path for file in change.having(Kind.NO_TEST_NEEDED)]:
-        shown += f"; by policy, no test is needed for {listed(exempt, 3)}"
     return shown
+
+
+def exceptions(review: Review) -> Iterator[str]:
+    change = review.change
+    if renamed := [_renamed(each) for each in change.renames if each.is_public]:
+        yield f"public names change: {listed(renamed, 4)}"
+    if exempt := [file.path for file in change.having(Kind.NO_TEST_NEEDED)]:
+        yield f"by policy, no test is needed for {listed(exempt, 3)}"
 
 
 def _renamed(rename: Rename) -> str:

@@ -35,8 +35,9 @@ def test_the_exit_code_is_the_verdict_and_readers_print_the_same_bytes(
 def test_reading_commands(project):
     text = project.cli(*DEBATE, "--seal", "echo oops; exit 7", code=1).stdout
     (listed,) = project.json("runs")
-    for part in ("REVISE", "exit 7", "Fix what fails", "rules, no model", listed["head"], "covers"):
+    for part in ("REVISE", "exit 7", "Fix what fails", "oops", "covers"):
         assert part in text
+    assert listed["head"] in project.cli("show", "--verbose").stdout
     events = project.json("log", "last")
     assert events[1]["payload"] == {"from": "PLANNED", "to": "THESIS", "trigger": "start"}
     assert "PLANNED → THESIS" in project.cli("log", "last").stdout

@@ -20,7 +20,7 @@ from reverdict.engine.debate.reviews import draft_review
 from reverdict.engine.paths import Paths
 from reverdict.fsm.seats import Receipt
 from reverdict.seats.contract import Answered
-from tests.review.repos import UNITTEST, Repo
+from tests.review.repos import BASE, BROKEN, HONEST, TEST_ADD, TEST_ODD, UNITTEST, Repo
 from tests.support import answers
 from tests.support.council_answers import council_answer
 
@@ -350,6 +350,40 @@ def hidden_regression(root):
         "test_refunds.py": TESTS.replace("20.00", "200.00"),
     }
     return Sample(root, Repo(root).change(base, change).review().outcome)
+
+
+def example_review(root):
+    """That of `examples/review`."""
+    folder = Path(__file__).parents[2] / "examples" / "review"
+    before, after = (
+        {file.name: file.read_text() for file in (folder / side).glob("*.py")}
+        for side in ("before", "after")
+    )
+    claim = "Ship an order of exactly 50.00 for free"
+    return Sample(root, Repo(root).change(before, after).review(None, claim).outcome)
+
+
+def honest_fix(root):
+    return Sample(root, Repo(root).change(BASE, HONEST).review(None).outcome)
+
+
+def red_review(root):
+    """61 tests fail."""
+    tests = "".join(TEST_ADD.replace("test_add", f"test_add_{n}") for n in range(60))
+    repo = Repo(root).change(
+        BASE | {"test_calc.py": BASE["test_calc.py"] + tests}, {"calc.py": BROKEN}
+    )
+    return Sample(root, repo.review(None).outcome)
+
+
+def wide_review(root):
+    """Of 60 files, the last in the alphabet holds the change. One diff is too long to keep."""
+    notes = {f"docs/note-{n:02}.md": f"Note {n}\n" for n in range(56)}
+    notes["docs/long.md"] = "A line of the manual.\n" * 2000
+    zone = "def zone(km):\n    if km > 100:\n        return 'far'\n    return 'near'\n"
+    imports = BASE["test_calc.py"].replace("import calc", "import calc, zones") + TEST_ODD
+    change = HONEST | notes | {"zones.py": zone, "test_calc.py": imports}
+    return Sample(root, Repo(root).change(BASE, change).review(None).outcome)
 
 
 EVERY = (

@@ -21,8 +21,9 @@ function show(seq) {
   slider.setAttribute("aria-valuetext", `Event ${seq} of ${rows.length}, ${phase}: ${told}`);
   byId("future").style.left = `${place}%`;
   byId("future").hidden = seq === rows.length;
-  const parts = [`Event ${seq} of ${rows.length}`, phase, counted(calls, "call"), counted(answers, "answer")];
-  if (falls) parts.push(`${falls} fallen`);
+  const parts = [`Event ${seq} of ${rows.length}`, phase];
+  if (counts) parts.push(counted(calls, "call"), counted(answers, "answer"));
+  if (falls) parts.push(`${falls} failed`);
   if (tokens) parts.push(counted(tokens, "token"));
   byId("state").textContent = parts.join(" · ");
   for (const part of document.querySelectorAll(".machine [data-from]")) {
@@ -41,9 +42,11 @@ function reveal() {
   if (target.parentElement === list) {
     target.querySelector("details")?.setAttribute("open", "");
     show(rows.indexOf(target) + 1);
-    list.scrollIntoView({ block: "end" });
+    list.scrollTop = target.offsetTop;
+    list.closest(".player").scrollIntoView();
+    slider.focus({ preventScroll: true });
   } else {
-    target.scrollIntoView();
+    target.scrollIntoView({ block: target.matches("tr") ? "center" : "start" });
   }
 }
 
@@ -66,11 +69,11 @@ addEventListener("click", ({ target }) => {
   if (target.closest("a")?.hash === location.hash) setTimeout(reveal);
 });
 
-// Paper cannot be unfolded. Only the long remainders of lists stay closed.
+// Paper cannot be unfolded.
 let unfolded = [];
 addEventListener("beforeprint", () => {
   show(rows.length);
-  unfolded = [...document.querySelectorAll("details:not([open], .rest)")];
+  unfolded = [...document.querySelectorAll("details:not([open])")];
   for (const fold of unfolded) fold.open = true;
 });
 addEventListener("afterprint", () => {
