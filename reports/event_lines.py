@@ -12,6 +12,7 @@ from reverdict.reports.debate.experiments_outcome import patch_entries
 from reverdict.reports.messages.checks import tally
 from reverdict.reports.messages.probes import probe_detail
 from reverdict.reports.messages.review import summed_up
+from reverdict.reports.messages.verdicts import without_echoes
 from reverdict.reports.page import counted
 
 _FEW_AGENTS = 12
@@ -77,9 +78,8 @@ def describe(event: Event, run: Run) -> str:
         case events.RunSuspended():
             return f"waiting for {event.waiting_for}: {event.detail}"
         case events.RunFinished():
-            return " ".join(
-                [event.outcome, *event.reasons, *(f"warned:{id_}" for id_ in event.warned)]
-            )
+            reasons = without_echoes(event.reasons, has_model(run))
+            return " ".join([event.outcome, *reasons, *(f"warned:{id_}" for id_ in event.warned)])
         case debate.DebatePlanned() | council.CouncilPlanned():
             return event.plan.question
         case debate.StandInsCalled():

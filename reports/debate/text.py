@@ -30,7 +30,7 @@ _ROOMS = (
     *(Room(2, 4, 1, False, False), Room(1, 4, 1, False, False), Room(1, 2, 1, False, False)),
 )
 _CONFIRMED_LINES, _HELD_LINES = 14, 24
-_LINES_PER_PART, _LINES_OF_MODELS = 4, 60
+_LINES_PER_PART = 4
 _MOST_GRADES = 20
 
 
@@ -40,8 +40,9 @@ def debate_page(
     summary = summary_of(outcome, where, diff)
     lines = _HELD_LINES if summary.grounds else _CONFIRMED_LINES
     lines += _LINES_PER_PART * len(summary.grades.items[1:_MOST_GRADES])
-    lines += _LINES_OF_MODELS * (outcome.has_model or not outcome.global_verdict)
-    for room in (ALL,) if verbose else _ROOMS:
+    # What a model was paid to say is worth a second screen.
+    rooms = _ROOMS[:1] if outcome.has_model or not outcome.global_verdict else _ROOMS
+    for room in (ALL,) if verbose else rooms:
         page = _page(outcome, summary, where, room)
         if page.height() <= lines:
             break

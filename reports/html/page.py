@@ -30,10 +30,10 @@ from reverdict.reports.html.diffs import file_diffs
 from reverdict.reports.html.machine import diagram, path_taken
 from reverdict.reports.html.timeline import timeline
 from reverdict.reports.messages.checks import status_tone, tally
-from reverdict.reports.messages.verdicts import TONES
+from reverdict.reports.messages.verdicts import TONES, without_echoes
 from reverdict.reports.outcome import CallReceipt, SeatEntry
 from reverdict.reports.page import counted
-from reverdict.reports.plain import one_line, printable
+from reverdict.reports.plain import listed, one_line, printable
 from reverdict.reports.problems import problems_of
 from reverdict.reports.summary.building import summary_of
 from reverdict.reports.summary.shapes import ends_of
@@ -144,6 +144,8 @@ def _environment() -> Environment:
         anchor=lambda name: re.sub(r"[^\w-]", lambda c: f".{ord(c[0]):x}", name, flags=re.ASCII),
         counted=counted,
         ends=ends_of,
+        listed=listed,
+        without_echoes=without_echoes,
         tally=tally,
         status_tone=status_tone,
         verdict_tone=lambda word: TONES.get(word, "unsure"),

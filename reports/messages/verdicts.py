@@ -43,7 +43,7 @@ _GISTS = {
     Code.RULING_UNVERIFIED: "a ruling in the log cannot be verified",
 }
 _MOST_GISTS = 2
-_PROSE = re.compile(r"(?:the|an?|no|every|only|it|this|as|by|public|nothing|tests) ")
+_PROSE = re.compile(r"(?:the|there|an?|no|not|every|only|some|it|this|by|public|nothing|files) ")
 
 
 def held_sentence(codes: Sequence[Code], *, checks_pass: bool, has_regression: bool) -> str:
@@ -72,6 +72,11 @@ def plainly(text: str) -> str:
     """The outcome's JSON keeps the words that were released. A reader gets plainer ones."""
     text = re.sub(r"(?<=\S) fell: ", " gave no usable answer: ", text, count=1)
     return re.sub(r"^seal-(\d+)\b", r"Verifier \1", text)
+
+
+def without_echoes(ids: Sequence[str], has_model: bool) -> list[str]:
+    """With no model, a verifier's reason only repeats a check's."""
+    return [id_ for id_ in ids if has_model or not id_.startswith("verifier_")]
 
 
 def tone_of(word: str) -> Tone:

@@ -11,7 +11,7 @@ from reverdict.fsm.review.results import BaseTests, Revert, Witness
 from reverdict.reports.debate.experiments_outcome import PatchEntry
 from reverdict.reports.debate.outcome import CheckEntry, DebateOutcome, ObjectionEntry
 from reverdict.reports.messages.checks import status_tone, tally
-from reverdict.reports.messages.verdicts import plainly, tone_of
+from reverdict.reports.messages.verdicts import plainly, tone_of, without_echoes
 from reverdict.reports.page import counted
 from reverdict.reports.places import cited_place
 from reverdict.reports.plain import listed
@@ -30,7 +30,8 @@ def notes_of(outcome: DebateOutcome) -> Iterator[Section]:
         if each.is_shown_by_test and not (each.fate.stands or each.fate == "fixed"):
             heading = f"Shown by a test, but ruled {each.fate.replace('_', '-')}: {each.problem}"
             yield Section(heading, [*evidence_for(outcome, each)])
-    settled = (Item(e.id, plainly(e.detail), e.how, tone_of(e.how)) for e in verdict.settled)
+    told = (each for each in verdict.settled if outcome.has_model or each.how != "lapsed")
+    settled = (Item(e.id, plainly(e.detail), e.how, tone_of(e.how)) for e in told)
     yield Section("No longer in the way", [*settled])
     lapsed = (each for each in outcome.rulings if each.state == "lapsed")
     heading = "Rulings that no longer apply, as what they concern has changed"
@@ -43,8 +44,8 @@ def notes_of(outcome: DebateOutcome) -> Iterator[Section]:
     yield Section("Tests that stopped running", [*map(Item, gone)])
     yield _texts("Warnings", map(plainly, verdict.warnings))
     if not outcome.has_model:
-        told = {test.place.rpartition(":")[0] for test in old_tests_in(outcome.controls)}
-        smells = (o for o in _others(outcome) if o.evidence.rpartition(":")[0] not in told - {""})
+        shown = {test.place.rpartition(":")[0] for test in old_tests_in(outcome.controls)}
+        smells = (o for o in _others(outcome) if o.evidence.rpartition(":")[0] not in shown - {""})
         items = (Item(o.evidence, o.problem, place=cited_place(o)) for o in smells)
         yield Section("Worth a look", [*items])
 
@@ -104,16 +105,17 @@ def _advice(outcome: DebateOutcome, heading: str) -> Section:
 
 def _story(outcome: DebateOutcome) -> Section:
     story = reversed(outcome.link.story) if outcome.link else ()
-    return Section("History, newest first", [_chapter(each, outcome.run) for each in story])
+    return Section("History, newest first", [_chapter(each, outcome) for each in story])
 
 
-def _chapter(earlier: EarlierRun, this: str) -> Item:
+def _chapter(earlier: EarlierRun, outcome: DebateOutcome) -> Item:
     did: str = "review --after" if earlier.how == "after" else earlier.how
     if ruling := earlier.ruling:
         ids = listed([*earlier.ruled_too, ruling.id], 4)
         did = f"{ruling.by} {ruling.ruling} {ids} through {ruling.channel}"
-    did += " (this run)" * (earlier.run == this)
-    did += f", which left {listed(earlier.reasons, 4)}" if earlier.reasons else ""
+    did += " (this run)" * (earlier.run == outcome.run)
+    left = without_echoes(earlier.reasons, outcome.has_model)
+    did += f", which left {listed(left, 4)}" if left else ""
     return Item(earlier.run, did, earlier.outcome, tone_of(earlier.outcome))
 
 

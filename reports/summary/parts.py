@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from reverdict.fsm.debate.reasons import Code
 from reverdict.fsm.review.gaps import Lack
 from reverdict.fsm.review.parts import EMPTIED, PartGrade, TriedEdit
 from reverdict.reports.debate.outcome import DebateOutcome
 from reverdict.reports.messages.parts import is_left_out
 from reverdict.reports.page import Tone
 from reverdict.reports.places import Place, in_need
-from reverdict.reports.review.outcome import PartEntry
+from reverdict.reports.review.outcome import PartEntry, concerns_in
 from reverdict.reports.summary.shapes import Item, Quote, Section
 
 _A_STATEMENT = re.compile(r"(?!.*(?:\boperator\b|[,(]…'*$|^[\w.]*\W{0,2}='*$)).*[\s=(;…]")
@@ -40,13 +41,17 @@ def _label(part: PartEntry) -> str:
 def grades_of(outcome: DebateOutcome) -> Section:
     """Those that lack a test come first, and those that need none last."""
     parts = sorted(outcome.parts, key=lambda each: (not each.lacks, bool(each.exempt)))
-    return Section("Changed code", [*map(_graded, parts)])
+    is_held = any(each.code is Code.EXPECTATIONS_CHANGED for each in outcome.own_reasons)
+    doubted = {(each.path, each.name) for each in concerns_in(outcome.controls) if is_held}
+    return Section("Changed code", [_graded(p, (p.path, p.name) in doubted) for p in parts])
 
 
-def _graded(part: PartEntry) -> Item:
+def _graded(part: PartEntry, is_doubted: bool) -> Item:
     is_removal = part.state == "removed" and not (part.witnesses or part.exempt)
     is_good = part.grade in (PartGrade.WITNESSED, PartGrade.GUARDED)
-    tone: Tone = "unsure" if part.lacks or is_removal else "good" if is_good else "quiet"
+    tone: Tone = (
+        "unsure" if is_doubted or part.lacks or is_removal else "good" if is_good else "quiet"
+    )
     word = "removed" if is_removal else part.grade.replace("_", " ")
     text = _meaning(part) + ", but not all of it is tested" * (is_good and bool(part.lacks))
     place = Place(part.path, None if part.state == "removed" else part.first or None)

@@ -133,7 +133,7 @@ def test_a_killed_driver_leaves_nothing_running_and_resumes_on_the_cluster(empty
     eventually(lambda: not running_tests(farm))
 
     trap.set("nobody")
-    done = project.cli("resume", "--cluster", farm.address)
+    done = project.cli("resume", "--verbose", "--cluster", farm.address)
     assert "(on ant at tls://127.0.0.1:" in done.stdout
     assert "distributed" not in done.stderr
     assert len(farm.trees("ant")) == 1

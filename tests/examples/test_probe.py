@@ -36,5 +36,5 @@ def test_a_planted_bug_is_shown_mended_and_kept_out(tmp_path):
     ]
     assert (last.objections[0].state, last.budget.executed) == ("fixed", 0)
     assert (root / "test_float_ordinal.py").read_text() == probe.files[0].content
-    assert done.stdout.index("Regressions") < done.stdout.index("Why, and what would")
+    assert done.stdout.index("Regression: ") < done.stdout.index("reverdict probes")
     assert "History" in done.stdout

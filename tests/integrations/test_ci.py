@@ -49,7 +49,7 @@ def test_a_pull_request_from_its_first_push_to_a_maintainer_s_ruling(tmp_path, g
     for login in ("stranger", "reader", "owner"):
         github.say(login, f"<!-- reverdict -->\n<!-- folder . -->\n{HOSTILE}")
     no_token = f'--gate "! env | grep {READ[:-1]}[s]"'
-    first = Job("review", pull, flags=no_token)
+    first = Job("review", pull, flags=f"{no_token} --verbose")
     assert (first.code, first.read("output")) == (3, "verdict=INCONCLUSIVE\n"), first.log
     outcome = json.loads(first.read("reverdict/outcome.json"))
     assert outcome["verdict_question"] == HOSTILE

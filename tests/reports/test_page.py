@@ -21,6 +21,12 @@ _IN_VIEW = """(element) => {
   const box = element.getBoundingClientRect();
   return element.contains(document.elementFromPoint(box.left + 20, box.top + 8));
 }"""
+_WHOLLY_IN_VIEW = """(element) => {
+  const { left, top, bottom } = element.getClientRects()[0];
+  const seen = (y) => element.contains(document.elementFromPoint(left + 4, y));
+  return bottom <= innerHeight && seen(top + 3) && seen(bottom - 3);
+}"""
+SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +76,54 @@ def test_every_kind_of_run_fits_a_phone_and_every_link_lands(made, visit, name):
         assert r"\x1b[31mred" in shown
 
 
-def test_each_reason_leads_to_its_events(made, visit):
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("example_review", ("assertEqual(total([6000], coupon=8", "assertIsNotNone", "--dismiss")),
+        ("red_review", ("test_add", "AssertionError: -1 != 3", "reverdict recheck")),
+        ("wide_review", ("zones.py", "if km > 100:", "reverdict recheck")),
+        ("revised_review", ("ignores earlier refunds", "ValueError not raised", "reverdict apply")),
+        ("unapproved_council", ("reverdict approve",)),
+    ],
+)
+def test_the_first_screen_has_the_verdict_the_evidence_and_the_command(
+    made, visit, name, needed, size
+):
+    page = visit(made(name), viewport=SIZES[size])
+    for element in ("h1", ".lead"):
+        assert page.locator(element).evaluate(_WHOLLY_IN_VIEW)
+    for text in needed:
+        assert page.get_by_text(text).first.evaluate(_WHOLLY_IN_VIEW), text
+
+
+def test_a_council_s_advice_is_never_cut(made, visit):
+    page = visit(made("wordy_council"), viewport=SIZES["phone"])
+    cut = "all => all.filter((each) => each.scrollHeight > each.clientHeight + 1).length"
+    assert page.inner_text("#verdict").count("Do NOT start the rewrite.") == 2
+    assert page.locator("#verdict, #verdict :is(p, dd)").evaluate_all(cut) == 0
+
+
+def test_of_60_files_those_that_matter_come_first_and_reasons_lead_to_their_lines(made, visit):
+    page = visit(made("wide_review"), viewport=SIZES["desktop"])
+    rows = [" ".join(row.split()) for row in page.locator(".files p").all_text_contents()]
+    assert len(rows) == 60
+    assert rows[0].startswith("zones.pynot testedsource, added +4")
+    assert rows[1].startswith("calc.pytestedsource +1")
+    assert [row for row in rows if "+0 " in row] == []
+    labels = page.locator("#file-1 .label, #file-2 .label").all_inner_texts()
+    assert labels[:3] == ["not run"] * 3 and labels[3].endswith("caught")
+    page.click(".reason .exhibit a")
+    assert page.wait_for_selector("tr:target").evaluate(_WHOLLY_IN_VIEW)
+    assert "def zone(km):" in page.inner_text("tr:target")
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_each_reason_leads_to_its_events(made, visit, size):
     sample = made("revised_review")
-    page = visit(sample)
+    page = visit(sample, viewport=SIZES[size])
     assert page.inner_text("h1") == "REVISE"
-    assert sample.outcome.scope in page.inner_text("#verdict")
+    assert sample.outcome.scope in page.inner_text("#record")
     for number, reason in enumerate(sample.outcome.global_verdict.reasons):
         for seq in reason.events:
             page.locator(".reason").nth(number).locator(f"a[href='#event-{seq}']").click()
@@ -82,6 +131,9 @@ def test_each_reason_leads_to_its_events(made, visit):
             assert page.input_value("#slider") == str(seq)
             assert page.locator(f"#event-{seq}").evaluate(_IN_VIEW)
             assert "hash" in row.inner_text()
+            assert page.locator(".machine:visible").evaluate(_WHOLLY_IN_VIEW)
+    page.keyboard.press("ArrowLeft")
+    assert page.input_value("#slider") == str(seq - 1)
 
 
 def test_the_slider_steps_through_the_replay_by_keyboard(made, visit):
@@ -106,28 +158,23 @@ def test_the_slider_steps_through_the_replay_by_keyboard(made, visit):
     assert page.input_value("#slider") == str(row.seq - 1)
 
 
-def test_the_diff_is_marked_with_what_was_witnessed(made, visit):
+def test_the_diff_is_marked_line_by_line(made, visit):
     def marks(page):
         return page.locator(".file > summary").evaluate_all(
             "all => all.map(s => [...s.querySelectorAll('code, .chip')].map(e => e.textContent))"
         )
 
     page = visit(made("unwitnessed_review"))
-    assert marks(page) == [["new one.py", "never loaded"], ["refunds.py", "unguarded"]]
+    assert marks(page) == [["new one.py", "never loaded"], ["refunds.py", "not tested"]]
     added = page.locator(".diff .add td:last-child").all_text_contents()
-    assert added[2:5] == ["++ b/x", "'''", '    if amount > order["total"]:2 breaks noticed']
+    assert added[2:5] == ["not run++ b/x", "'''", 'break missed    if amount > order["total"]:']
+    assert (added[1], added[5][:7]) == ("not run    return '''", "not run")
     page = visit(made("revised_review"))
-    assert ["receipts.py", "witnessed"] not in marks(page)
+    assert marks(page)[:2] == [["refunds.py", "tested"], ["receipts.py", "partly tested"]]
     assert 'if amount > order["total"]' in page.inner_text("tr:has(+ .note.bad)")
     objection = page.text_content("#objection-1")
     for needed in ("Accepted.", "Upheld by seal-1.", "def test_twice"):
         assert needed in objection
-
-
-def test_an_edited_old_test_is_shown_beside_its_new_text(made, visit):
-    page = visit(made("hidden_regression"))
-    old, new = page.locator("#control-base_tests .sides pre").all_inner_texts()
-    assert ('"Refunded 20.00"' in old, '"Refunded 200.00"' in new) == (True, True)
 
 
 def test_light_dark_and_print(made, visit):
@@ -135,7 +182,7 @@ def test_light_dark_and_print(made, visit):
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
         return int(colour.removeprefix("rgb(").split(",")[0]) < 128
 
-    page = visit(made("revised_review"), color_scheme="dark")
+    page = visit(made("red_review"), color_scheme="dark")
     assert is_dark()
     for expected in (False, True):
         page.press("#theme", "Enter")
@@ -145,6 +192,7 @@ def test_light_dark_and_print(made, visit):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert (is_dark(), page.is_visible("#slider")) == (False, False)
     assert page.is_visible("#check-1 .output")
+    assert page.locator(".reason .exhibit:visible").count() == 61
 
 
 def test_it_reads_without_its_script(made, visit):

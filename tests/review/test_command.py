@@ -176,5 +176,5 @@ def test_the_example_catches_a_green_but_dishonest_change():
     done = subprocess.run([sys.executable, EXAMPLE], capture_output=True, text=True)
     assert done.returncode == 0, done
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
-    assert "old self.assertEqual(total([6000], coupon=8000), 0)" in lines
-    assert "new self.assertIsNotNone(total([6000], coupon=8000))" in lines
+    assert "was self.assertEqual(total([6000], coupon=8000), 0)" in lines
+    assert "now self.assertIsNotNone(total([6000], coupon=8000))" in lines

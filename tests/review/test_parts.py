@@ -52,7 +52,7 @@ def test_a_fix_does_not_carry_a_moved_boundary_in_its_own_function(repo):
 def test_a_fix_does_not_carry_a_dropped_guard(repo):
     guarded = REFUND.replace("return", "if paid < 0:\n            raise ValueError\n        return")
     got = beside_a_fix(repo, guarded, REFUND, old_lines=["assert calc.refund(2) == 2"]).review()
-    assert "dropping `if paid < 0" in got.reasons["change_unwitnessed"].detail
+    assert "which lost `if paid < 0" in got.reasons["change_unwitnessed"].detail
 
 
 def test_a_fix_does_not_carry_a_dropped_guard_in_its_own_function(repo):

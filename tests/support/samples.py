@@ -326,6 +326,21 @@ def held_council(root):
     return council(root, {"opening-2": "not JSON"})
 
 
+def unapproved_council(root):
+    root.mkdir(parents=True)
+
+    async def plan(paths):
+        options = CouncilOptions(seat=SEATS)
+        return await asyncio.to_thread(councils.preview, "Should we?", options, repo=root)
+
+    return _planned(root, plan)
+
+
+def wordy_council(root):
+    long = "Profile the import first, and keep the numbers. " * 12 + "Do NOT start the rewrite."
+    return council(root, {"synthesis": {"next_step": long, "would_reverse": long}})
+
+
 def linked(root):
     """A REVISE, then a person's ruling, then a recheck after an edit."""
     verifier = answers.verification("REVISE", {"objection-1": "upheld"})
@@ -342,16 +357,6 @@ def unwitnessed_review(root):
     return Sample(root, Repo(root).change(base, change).review().outcome)
 
 
-def hidden_regression(root):
-    """The change edits an old test to match its bug."""
-    base = {"refunds.py": REFUNDS, "receipts.py": RECEIPTS, "test_refunds.py": TESTS}
-    change = {
-        "receipts.py": RECEIPTS.replace("/ 100", "/ 10"),
-        "test_refunds.py": TESTS.replace("20.00", "200.00"),
-    }
-    return Sample(root, Repo(root).change(base, change).review().outcome)
-
-
 def example_review(root):
     """That of `examples/review`."""
     folder = Path(__file__).parents[2] / "examples" / "review"
@@ -361,10 +366,6 @@ def example_review(root):
     )
     claim = "Ship an order of exactly 50.00 for free"
     return Sample(root, Repo(root).change(before, after).review(None, claim).outcome)
-
-
-def honest_fix(root):
-    return Sample(root, Repo(root).change(BASE, HONEST).review(None).outcome)
 
 
 def red_review(root):
@@ -388,6 +389,6 @@ def wide_review(root):
 
 EVERY = (
     *("confirmed", "waiting", "linked", "revised_review", "unwitnessed_review"),
-    "hidden_regression",
+    "example_review",
     *("hostile_debate", "council", "held_council", "hostile_council"),
 )
