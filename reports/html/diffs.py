@@ -92,7 +92,7 @@ def file_diffs(
         kinds = file.kinds
         return ranks.get(file.path, len(ranks)), Kind.SOURCE not in kinds, Kind.TESTS not in kinds
 
-    diffs = []
+    diffs: list[FileDiff] = []
     for file in sorted((each for each in review.change.files if each.path not in moved), key=rank):
         lines, own = by_header.get(_header(file), []), parts[file.path]
         why, counts = _counted(lines, unseen.get(file.path))

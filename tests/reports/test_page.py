@@ -167,7 +167,7 @@ def test_the_diff_is_marked_line_by_line(made, visit):
     page = visit(made("unwitnessed_review"))
     assert marks(page) == [["new one.py", "never loaded"], ["refunds.py", "not tested"]]
     added = page.locator(".diff .add td:last-child").all_text_contents()
-    assert added[2:5] == ["not run++ b/x", "'''", 'break missed    if amount > order["total"]:']
+    assert added[2:5] == ["not run++ b/x", "'''", 'edit not tested    if amount > order["total"]:']
     assert (added[1], added[5][:7]) == ("not run    return '''", "not run")
     page = visit(made("revised_review"))
     assert marks(page)[:2] == [["refunds.py", "tested"], ["receipts.py", "partly tested"]]
