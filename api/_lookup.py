@@ -14,6 +14,7 @@ from reverdict.fsm.record import Digest
 from reverdict.reports.data import ReportData, TimedEvent
 from reverdict.reports.kinds import AnyOutcome, outcome_of
 from reverdict.storage import bundle
+from reverdict.storage.garbage import collecting_rarely
 from reverdict.storage.history import Moment, RunSource, lineage, moments
 
 
@@ -69,5 +70,5 @@ def find(name: PathName, repo: PathName, db: PathName | None) -> Iterator[Found]
         read = bundle.read(Path(name).expanduser())
         yield Found(paths, read, read.run_id)
     else:
-        with paths.open_log() as log, log.reading():
+        with paths.open_log() as log, log.reading(), collecting_rarely():
             yield Found(paths, log, log.find_run(str(name)))

@@ -20,6 +20,7 @@ from reverdict.fsm.plan import Limits
 from reverdict.reports.council.markdown import council_markdown
 from reverdict.reports.kinds import AnyOutcome, outcome_of
 from reverdict.reports.messages.runs import awaited_approval
+from reverdict.storage.garbage import collecting_rarely
 from reverdict.storage.journal import Journal, OnEvent
 from reverdict.workspace.temporary import remove_abandoned
 from reverdict.workspace.writing import replace_file
@@ -77,7 +78,7 @@ async def carry_on(
             require_runnable(paths, run, masks)
             for change in changes:
                 masks.require_clean(change.seat)
-            journal.mask = masks.masker.mask
+            journal.secrets = masks.masker
             with journal.transaction():
                 limits = Limits.model_validate(dict(journal.run.limits) | caps)
                 if (caps or changes) and not journal.run.is_over:
@@ -96,7 +97,7 @@ def own_run(paths: Paths, name: str) -> Iterator[tuple[Journal, Paths, RunMasker
         journal = Journal.open(log, log.find_run(name))
         paths = paths_for(paths, journal.run)
         masks = RunMasker.of(paths.root, journal.run)
-        journal.mask = masks.masker.mask
+        journal.secrets = masks.masker
         yield journal, paths, masks
 
 
@@ -108,13 +109,15 @@ async def _drive(
     workers: "Scheduler | None",
 ) -> AnyOutcome:
     remove_abandoned()
-    try:
-        await Driver(journal, paths, masks, open_seat, workers).drive()
-    except (Refusal, OSError) as error:
-        # Such as a full disk. All that was committed stands.
-        cause = masks.masker.mask(str(error))
-        raise Refusal(f"{cause}; then continue with `reverdict resume {journal.run.id}`") from None
-    return keep_outcome(paths, journal)
+    with collecting_rarely():
+        try:
+            await Driver(journal, paths, masks, open_seat, workers).drive()
+        except (Refusal, OSError) as error:
+            # Such as a full disk. All that was committed stands.
+            cause = masks.masker.mask(str(error))
+            resume = f"reverdict resume {journal.run.id}"
+            raise Refusal(f"{cause}; then continue with `{resume}`") from None
+        return keep_outcome(paths, journal)
 
 
 def keep_outcome(paths: Paths, journal: Journal) -> AnyOutcome:

@@ -114,7 +114,7 @@ def begin(
         return as_stored.get(text) or masker.mask(text)
 
     journal = Journal.begin(log, run_id, draft.planned, blobs, mask, mark, on_event)
-    journal.mask = masker.mask
+    journal.secrets = masker
     return journal, masks
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, PydanticSerializationError, to_json
 
 from reverdict.fsm.errors import InvalidAnswer
 from reverdict.fsm.record import explain, to_utf8
@@ -72,30 +72,35 @@ def _some(ids: Sequence[str]) -> str:
 def read_answer(model: type[AnswerT], text: str) -> AnswerT:
     if len(to_utf8(text)) > MAX_ANSWER_BYTES:
         raise InvalidAnswer("the answer is over 1 MiB")
-    objects = _objects(text, set(model.model_fields))
+    objects = _objects(text, keys := set(model.model_fields))
     if not objects:
         raise InvalidAnswer("the answer holds no JSON object")
-    candidates = [found for found in objects if found.keys() & model.model_fields.keys()]
+    candidates = [found for found in objects if found.keys() & keys]
     answers: list[AnswerT] = []
     error = None
     for found in candidates or objects[-1:]:
-        written = _SURROGATE.sub("\ufffd", json.dumps(found, ensure_ascii=False))
         try:
-            answers.append(model.model_validate_json(written))
+            answers.append(model.model_validate_json(_written(found)))
             error = None
         except ValidationError as caught:
             error = caught
     # An invalid object after a valid one may be the real answer, following an example.
     if error:
         raise InvalidAnswer(f"the answer does not fit its schema: {explain(error)}")
-    if any(answer != answers[0] for answer in answers):
+    if any(answer != answers[0] for answer in answers[1:]):
         raise InvalidAnswer("the text holds two different answers; give exactly one JSON object")
     return answers[0]
 
 
+def _written(found: dict[str, Any]) -> str | bytes:
+    try:
+        return to_json(found)
+    except (PydanticSerializationError, ValueError):  # a lone surrogate, or deep nesting
+        return _SURROGATE.sub("\ufffd", json.dumps(found, ensure_ascii=False))
+
+
 def _objects(text: str, keys: set[str]) -> list[dict[str, Any]]:
     """The outermost JSON objects that follow any thinking."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
     objects: list[dict[str, Any]] = []
     broken = None
     position = 0
@@ -114,7 +119,7 @@ def _objects(text: str, keys: set[str]) -> list[dict[str, Any]]:
             objects, broken = [], None
         else:
             try:
-                found, position = decoder.raw_decode(text, mark.start())
+                found, position = _DECODER.raw_decode(text, mark.start())
                 objects.append(found)
             except json.JSONDecodeError as error:
                 position = max(position, error.pos)
@@ -130,6 +135,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if found.setdefault(key, value) != value:
             raise InvalidAnswer(f"the key {key[:80]!r} is given twice, with different values")
     return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
 
 
 def schema_of(model: type[Answer]) -> dict[str, Any]:

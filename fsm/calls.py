@@ -25,7 +25,7 @@ from reverdict.fsm.events import (
     CallReserved,
     CitationsMended,
 )
-from reverdict.fsm.record import Digest
+from reverdict.fsm.record import Digest, replaced
 from reverdict.fsm.seats import Receipt
 
 
@@ -37,7 +37,7 @@ class CallStatus(Enum):
     FALLEN = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Assignment:
     label: str
     phase: str
@@ -72,7 +72,7 @@ class Assignment:
         return not self.retried and self.failures[-1].fault.earns_retry
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Calls:
     earlier: Mapping[str, Assignment] = field(default_factory=dict)
     current: Mapping[str, Assignment] = field(default_factory=dict)
@@ -118,12 +118,12 @@ class Calls:
         agent = self.expect(event.label, CallStatus.READY)
         if (event.attempt, event.seat) != (agent.attempt, agent.seat):
             raise BrokenLog(f"{agent.label} is due for attempt {agent.attempt} on {agent.seat}")
-        return self._put(replace(agent, status=CallStatus.RESERVED, reserved=event), charged=1)
+        return self._put(replaced(agent, status=CallStatus.RESERVED, reserved=event), charged=1)
 
     def record(self, event: AnswerRecorded, answer: Answer, seq: int) -> "Calls":
         agent = self.expect(event.label, CallStatus.RESERVED)
         receipts = _receipts(agent, event.receipt)
-        agent = replace(
+        agent = replaced(
             agent,
             status=CallStatus.ANSWERED,
             recorded=event,
@@ -177,15 +177,14 @@ class Calls:
         if receipt:
             tokens += (receipt.input_tokens or 0) + (receipt.output_tokens or 0)
             cost_usd += receipt.cost_usd or 0.0
-        return Calls(
-            earlier=self.earlier,
+        return replaced(
+            self,
             current={**self.current, agent.label: agent},
             contexts=contexts,
             ready=self.ready + (now is CallStatus.READY) - (was is CallStatus.READY),
             failed=self.failed + (now is CallStatus.FAILED) - (was is CallStatus.FAILED),
             unsettled=self.unsettled - agent.is_settled,
             charged=self.charged + charged,
-            lost=self.lost,
             tokens=tokens,
             cost_usd=cost_usd,
         )

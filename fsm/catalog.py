@@ -3,8 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from reverdict.fsm import events
 from reverdict.fsm.council import events as council_events
@@ -34,7 +36,7 @@ def decode(type_name: str, version: int, payload: bytes) -> Event:
     if kind is None or version > kind.VERSION:
         raise _too_new(f"a {type_name!r} event of version {version}")
     try:
-        data = json.loads(payload)
+        data = _parsed(payload)
         if type_name.endswith("_planned") and (protocol := data["plan"]["protocol"]) > max(
             VERSIONS
         ):
@@ -44,6 +46,13 @@ def decode(type_name: str, version: int, payload: bytes) -> Event:
         raise BrokenLog(f"its payload is invalid: {explain(error)}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BrokenLog("its payload is not the JSON of such an event") from None
+
+
+def _parsed(payload: bytes) -> Any:
+    try:
+        return from_json(payload)
+    except ValueError:  # the quick reader takes no lone surrogate
+        return json.loads(payload)
 
 
 def _too_new(what: str) -> Refusal:

@@ -9,6 +9,7 @@ Were they handed out on arrival, the quickest failure would get the last spare c
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -37,7 +38,7 @@ from reverdict.fsm.events import (
     Step,
 )
 from reverdict.fsm.phases import CANCEL
-from reverdict.fsm.record import explain
+from reverdict.fsm.record import explain, replaced
 from reverdict.fsm.run import CANCELLED, FINISHED, Job, Rules, Run, RunT
 from reverdict.fsm.seats import SeatSpec
 
@@ -120,7 +121,7 @@ def evolve(run: RunT, event: Event) -> RunT:
         # A host or a person can add these to a waiting run, which then still waits for a driver.
         case AnswerRecorded():
             answer = _read(run, run.calls.expect(event.label, CallStatus.RESERVED), event)
-            return replace(run, seq=seq, calls=run.calls.record(event, answer, seq))
+            return replaced(run, seq=seq, calls=run.calls.record(event, answer, seq))
         case CitationsMended() if not _mends(run, event):
             raise BrokenLog("it changes more than the citations of an unread answer")
         case CitationsMended():
@@ -159,10 +160,12 @@ def evolve(run: RunT, event: Event) -> RunT:
             run = replace(run, seq=seq, suspended=None)
             return replace(run, phase=phase) if phase == CANCELLED else rules.enter(run, phase)
         case RunFinished() | RunCancelled():
-            return replace(run, seq=seq, is_over=True)
+            ended = copy(run)  # with the reasons that were worked out, as it adds no fact
+            vars(ended).update(seq=seq, is_over=True)
+            return ended
         case _:
             return rules.apply(replace(run, seq=seq, suspended=None), event)
-    return replace(run, seq=seq, calls=calls, suspended=None)
+    return replaced(run, seq=seq, calls=calls, suspended=None)
 
 
 def _why_unfit(run: Run, seat: SeatSpec) -> str | None:

@@ -17,22 +17,28 @@ def with_texts(value: T, change: Callable[[str], str], keep: Collection[str] = (
     """`keep` names the fields whose own text is left alone."""
 
     def changed(named: dict[str, Any]) -> dict[str, Any]:
-        free = (n for n, old in named.items() if not (n in keep and isinstance(old, str)))
-        return {name: new for name in free if (new := visit(named[name])) != named[name]}
+        return {
+            name: new
+            for name, old in named.items()
+            if old is not None
+            and not (name in keep and isinstance(old, str))
+            and (new := visit(old)) is not old
+            and new != old
+        }
 
     def visit(part: Any) -> Any:
         if isinstance(part, str):
             return part if isinstance(part, Enum) else change(part)
         if isinstance(part, BaseModel):
-            new = changed(dict(part))
+            new = changed(vars(part))
             return part.model_copy(update=new) if new else part
+        if isinstance(part, dict):
+            return {visit(key): visit(each) for key, each in part.items()}
+        if isinstance(part, (tuple, list, set, frozenset)):
+            return getattr(part, "_make", type(part))(map(visit, part))
         if is_dataclass(part) and not isinstance(part, type):
             new = changed({field.name: getattr(part, field.name) for field in fields(part)})
             return replace(part, **new) if new else part
-        if isinstance(part, dict):
-            return {visit(key): visit(each) for key, each in part.items()}
-        if isinstance(part, tuple | list | set | frozenset):
-            return getattr(part, "_make", type(part))(map(visit, part))
         return part
 
     return cast(T, visit(value))

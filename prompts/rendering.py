@@ -46,8 +46,7 @@ def installed_templates(*protocols: str) -> dict[str, str]:
 
 
 def fenced(text: str) -> str:
-    longest = max(map(len, re.findall("```+", text)), default=2)
-    fence = "`" * (longest + 1)
+    fence = "`" + max(re.findall("```+", text), key=len) if "```" in text else "```"
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
@@ -68,8 +67,11 @@ def _environment(templates: tuple[tuple[str, str], ...]) -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        cache_size=-1,
     )
     environment.filters.update(fenced=fenced, numbered=numbered, json=to_json)
+    # By default they are a chain of maps, and every template and include goes through it anew.
+    environment.make_globals = lambda _: environment.globals  # type: ignore[method-assign, assignment]
     return environment
 
 

@@ -20,6 +20,7 @@ from reverdict.fsm.record import Digest
 from reverdict.fsm.rules import check_link
 from reverdict.fsm.run import Run
 from reverdict.storage.chain import GENESIS, Row, link
+from reverdict.storage.garbage import collecting_rarely
 
 RUN_ID = re.compile(r"(?!last$)[a-z0-9][a-z0-9_-]{0,63}")
 """An id names files and appears in suggested commands, and the log may be a stranger's."""
@@ -104,8 +105,9 @@ def _blob(log: RunSource, row: Row, digest: Digest) -> bytes:
 
 def latest(log: RunSource, run_id: str) -> Moment:
     last = None
-    for last in moments(log, run_id):  # noqa: B007
-        pass
+    with collecting_rarely():
+        for last in moments(log, run_id):  # noqa: B007
+            pass
     if last is None:
         raise BrokenLog(f"run {run_id} has no events")
     return last

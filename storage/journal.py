@@ -19,7 +19,7 @@ from reverdict.fsm.run import Run
 from reverdict.storage.chain import GENESIS, Row, link, stamp
 from reverdict.storage.history import Moment, fold, latest
 from reverdict.storage.log import Log
-from reverdict.storage.masking import Mask, masked
+from reverdict.storage.masking import Mask, Secrets, masked
 
 OnEvent = Callable[[Moment], None]
 """Told of each event once it is on disk."""
@@ -39,7 +39,7 @@ class Journal:
         self.log = log
         self.last = last
         self.on_event = on_event
-        self.mask: Mask | None = None
+        self.secrets: Secrets | None = None
         """Until it is set, only steps can be recorded, which repeat what the log holds."""
         self._new: list[Moment] = []
         self._blobs: dict[Digest, bytes] = {}
@@ -112,9 +112,10 @@ class Journal:
     def record(self, given: Input, blobs: Mapping[Digest, bytes] | None = None) -> Sequence[Event]:
         """Within a transaction. Raises `Refusal` for an input that the core will not take."""
         if isinstance(given, Event) and not isinstance(given, Step):
-            if self.mask is None:
+            if self.secrets is None:
                 raise RuntimeError(f"{given.TYPE} would be stored unmasked")
-            given, blobs = masked(given, blobs or {}, self.mask)
+            if self.secrets.values:
+                given, blobs = masked(given, blobs or {}, self.secrets.mask)
         events = decide(self.run, given)
         for event in events:
             self.last = _moment(self.last.row.hash, event, evolve(self.run, event))

@@ -111,6 +111,8 @@ class Log:
                 self.query(statement)
         elif version < SCHEMA_VERSION:
             with self.locks.writing(), self.translating():
+                # Of a new log only. Two answers of 2 KB do not fit into the default page.
+                self.query("PRAGMA page_size = 8192")
                 self.query("PRAGMA journal_mode = WAL")
                 migrate(self.connection)
 
@@ -284,8 +286,11 @@ class Log:
                     yield base, delta
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
-        with self.translating():
+        try:
             return self.connection.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError:
+            with self.translating():
+                raise
 
     @contextmanager
     def translating(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """What the journal does to every event and blob before it is stored."""
 
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from reverdict.fsm.events import Event
 from reverdict.fsm.record import Digest, digest_of
@@ -8,6 +9,14 @@ from reverdict.fsm.texts import DIGEST, with_texts
 
 Mask = Callable[[str], str]
 """Masking a text twice gives what masking it once does."""
+
+
+class Secrets(Protocol):
+    values: dict[str, str]
+    """Those that are known now. With none, `mask` changes nothing."""
+
+    def mask(self, text: str) -> str: ...
+
 
 _NAMES_OF_THINGS = ("seat", "scope", "commit", "base")
 """These must match the run so far, or git, whatever has become a secret since."""

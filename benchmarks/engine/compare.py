@@ -1,6 +1,6 @@
 """Us, two durable-execution libraries and a raw sqlite3 floor, in one run: compare.py PEERS_PYTHON
 
-Prints the tables of docs/performance.md, and draws its plot.
+Prints the figures of docs/performance.md beside their goals, and draws its plot.
 """
 
 import json

@@ -1,6 +1,7 @@
 """The debate's phases, and the stages of SEAL. The moves between them are in `fsm/rules/`."""
 
 from enum import StrEnum
+from functools import cache
 
 
 class Phase(StrEnum):
@@ -43,6 +44,7 @@ CRITIC_PHASES = (Phase.ANTITHESIS, Phase.ANTITHESIS_2)
 SYNTHESIS_PHASES = (Phase.SYNTHESIS, Phase.SYNTHESIS_2)
 
 
+@cache
 def route(rounds: int) -> tuple[Phase, ...]:
     """The phases in which agents are called, in order."""
     return (*_ARGUING[: _ARGUING.index(_LAST_OF_ROUNDS[rounds]) + 1], Phase.SEAL)

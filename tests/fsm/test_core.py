@@ -1,14 +1,18 @@
 """The rules that all protocols share: the budget, retries, hand-ins and legal moves."""
 
+from dataclasses import replace
+
 import pytest
 
 from reverdict.fsm import events
+from reverdict.fsm.calls import Calls
 from reverdict.fsm.catalog import open_run
 from reverdict.fsm.core import Advance, Cancel, evolve, pending
 from reverdict.fsm.debate.events import CheckMeasured, VerifiersCalled
 from reverdict.fsm.debate.plan import Sizes
 from reverdict.fsm.errors import BrokenLog, Refusal
 from reverdict.fsm.plan import Limits
+from reverdict.fsm.record import replaced
 from reverdict.fsm.seats import Fault, Receipt
 from reverdict.reports.messages.runs import awaited_budget
 from tests.support.answers import thesis
@@ -154,3 +158,18 @@ def test_the_recorded_verdict_is_a_claim_that_replay_checks():
     assert run.status != "finished"
     with pytest.raises(BrokenLog, match=r"CONFIRM.*rules give.*REVISE"):
         evolve(run, events.RunFinished(outcome="CONFIRM"))
+
+
+def test_a_quick_copy_of_a_state_keeps_nothing_that_was_cached():
+    run = played().run
+    assert run.opinions
+    quick = replaced(run, calls=Calls())
+    assert quick == replace(run, calls=Calls())
+    assert not quick.opinions
+
+
+def test_a_finished_run_has_the_reasons_that_a_fresh_copy_of_it_has():
+    run = played({"seal-1": [Fault.TIMEOUT, Fault.TIMEOUT]}).run
+    assert run.is_over
+    assert run.reasons
+    assert run.reasons == replace(run).reasons
