@@ -1,9 +1,13 @@
 """Rewrites the parts of the docs that come from the code: `make docs`. A test fails on drift."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 from pydantic import TypeAdapter
@@ -18,7 +22,9 @@ from reverdict.fsm.rules.v2 import reviewing
 from reverdict.reports.kinds import AnyOutcome
 
 DOCS = Path(__file__).parent
+README = DOCS.parent / "README.md"
 REGION = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+IDS_AND_TIMES = re.compile(r"\b[0-9a-f]{7,}\b|\b[\d.]+ ?m?s\b")
 
 
 def diagram(table: Table, seal: Table | None = None, *, guards: bool = False) -> str:
@@ -68,6 +74,29 @@ def commands() -> str:
     return "\n\n".join(sections)
 
 
+def transcript() -> str:
+    """What a review of `examples/review` prints on stdout."""
+    with TemporaryDirectory() as state:
+        env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        env |= {"HOME": state, "PYTHONUTF8": "1"}  # none of this user's settings, or of a CI job's
+        demo = [sys.executable, DOCS.parent / "examples/review/demo.py"]
+        done = subprocess.run(demo, env=env, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode:
+        raise RuntimeError(f"the example's change was not caught:\n{done.stdout}{done.stderr}")
+    return f"```console\n{done.stdout[done.stdout.index('$ reverdict review') :]}```"
+
+
+def filled(page: Path, parts: dict[str, str]) -> str:
+    text = page.read_text("utf-8")
+    return REGION.sub(lambda found: f"{found[1]}{parts[found[2]]}\n{found[3]}", text)
+
+
+def readme() -> str:
+    """Each run has other ids and times, which are no reason to rewrite it."""
+    old, new = README.read_text("utf-8"), filled(README, {"transcript": transcript()})
+    return old if IDS_AND_TIMES.sub("", old) == IDS_AND_TIMES.sub("", new) else new
+
+
 def generated() -> Iterator[tuple[Path, str]]:
     rules = VERSIONS[latest()].debate
     parts = {
@@ -78,8 +107,8 @@ def generated() -> Iterator[tuple[Path, str]]:
     }
     parts |= {f"council-{mode}": diagram(table) for mode, table in TABLES.items()}
     for page in sorted(DOCS.glob("*.md")):
-        text = page.read_text("utf-8")
-        yield page, REGION.sub(lambda found: f"{found[1]}{parts[found[2]]}\n{found[3]}", text)
+        yield page, filled(page, parts)
+    yield README, readme()
     schema = TypeAdapter(AnyOutcome).json_schema(mode="serialization")
     heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Outcome"}
     yield DOCS / "outcome.schema.json", json.dumps(heading | schema, indent=1) + "\n"
