@@ -39,7 +39,10 @@ def _confirmed_sentence(run: Debate) -> str:
     if _is_all_shown(run):
         first += _what_is_shown(run, review)
         said += exceptions(review)
-    said += ["it is declared a refactor"] if review.refactor else []
+        guarded = [p for p in run.parts if (p.state, p.grade) == ("edited", PartGrade.GUARDED)]
+        if guarded and not review.refactor:
+            said.append(f"no test needs the edit to {counted(len(guarded), 'guarded function')}")
+    said += ["it is declared a refactor"] if review.refactor and "refactor" not in first else []
     said += _left_out(run, review)
     said += [_passed(run).partition("; ")[2]] if run.plan.dossier else []
     return " ".join(map(as_sentence, [first, *said]))

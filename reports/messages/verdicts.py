@@ -71,6 +71,7 @@ def as_sentence(clause: str) -> str:
 def plainly(text: str) -> str:
     """The outcome's JSON keeps the words that were released. A reader gets plainer ones."""
     text = re.sub(r"(?<=\S) fell: ", " gave no usable answer: ", text, count=1)
+    text = re.sub(r" \((exit \d+)\)(?=: .*\b\1\b)|: end with a line `cases: N`.*", "", text)
     return re.sub(r"^seal-(\d+)\b", r"Verifier \1", text)
 
 

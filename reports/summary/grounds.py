@@ -54,6 +54,16 @@ def grounds_of(outcome: DebateOutcome, diff: str) -> list[Ground]:
     ]
 
 
+def warned_of(outcome: DebateOutcome, diff: str) -> Iterator[Section]:
+    """What the policy reports without holding the change has the same evidence."""
+    for each in (each for each in outcome.settled if each.how == "warned"):
+        code = Code(each.id.partition(":")[0])
+        reason = WordedReason(id=each.id, code=code, detail=each.detail, settle="", events=())
+        shown = _shown(outcome, reason, diff)[0]
+        items = [Item(text=shown.heading), *shown.items]
+        yield Section(f"The policy only warns of {each.id}", items, shown.unlisted)
+
+
 def _shown(outcome: DebateOutcome, reason: WordedReason, diff: str) -> tuple[Section, str]:
     """The evidence, and what would settle it."""
     upheld = "".join(
@@ -96,7 +106,7 @@ def _failures(check: CheckEntry) -> list[Item]:
 def _of_old_tests(tests: Sequence[OldTest]) -> str:
     fates = Counter(test.fate for test in tests)
     said = [_FATES[fate][count > 1].format(count) for fate, count in fates.items()]
-    return as_sentence(", and ".join(said))
+    return as_sentence("; ".join(said))
 
 
 def _old_test(test: OldTest) -> Item:
@@ -104,8 +114,11 @@ def _old_test(test: OldTest) -> Item:
     if test.fate is OldTestFate.WEAKENED:
         said = quoted(test.message, "misses")
     pair = [*quoted(test.old, "was", "bad"), *quoted(test.new, "now", "good")]
-    is_told = (test.old and test.new) or (test.now == "unchanged" and not said)
-    became = "" if is_told else _NOW[test.now]
+    became = "" if test.old and test.new else _NOW[test.now]
+    if test.fate in (OldTestFate.LOST, OldTestFate.DROPPED) and test.now != "removed":
+        became = "skipped or gone" if test.fate is OldTestFate.LOST else "no longer run"
+    elif test.fate is OldTestFate.FAILS and test.now == "unchanged":
+        became = "its text is the same"
     return Item(test.test, became, quotes=[*pair, *said], place=old_test_place(test))
 
 

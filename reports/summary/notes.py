@@ -30,7 +30,8 @@ def notes_of(outcome: DebateOutcome) -> Iterator[Section]:
         if each.is_shown_by_test and not (each.fate.stands or each.fate == "fixed"):
             heading = f"Shown by a test, but ruled {each.fate.replace('_', '-')}: {each.problem}"
             yield Section(heading, [*evidence_for(outcome, each)])
-    told = (each for each in verdict.settled if outcome.has_model or each.how != "lapsed")
+    left_out = ("warned",) if outcome.has_model else ("warned", "lapsed")
+    told = (each for each in verdict.settled if each.how not in left_out)
     settled = (Item(e.id, plainly(e.detail), e.how, tone_of(e.how)) for e in told)
     yield Section("No longer in the way", [*settled])
     lapsed = (each for each in outcome.rulings if each.state == "lapsed")

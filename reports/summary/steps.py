@@ -20,8 +20,10 @@ _CARRIED_OVER = (
     Code.VERIFIER_INCONCLUSIVE,
     Code.VERIFIER_REVISE,
     Code.NO_COUNTED_CHECK,
+    Code.CHECKS_CHANGED,
+    Code.CONTROL_NOT_RUN,
 )
-"""No edit makes a recheck drop these."""
+"""A recheck may keep these whatever is edited, as it keeps the answers and the terms."""
 
 
 def next_steps(outcome: DebateOutcome | CouncilOutcome, where: str = "") -> list[NextStep]:
@@ -102,12 +104,16 @@ def _anew(outcome: DebateOutcome, more: Sequence[str], where: str) -> str:
         pinned = [f"{role}={name}" for role, pool in pools.items() for name in pool]
         seats = pinned if len({*pools.values()}) > 1 else plan.seats.critic
         flags += [*(word for seat in seats for word in ("--seat", seat)), "--after", outcome.run]
-    verb = "review" if change else "debate"
-    return command_asking(verb, outcome.verdict_question, [*flags, *more, *shlex.split(where)])
+    flags += [*more, *shlex.split(where)]
+    if change and not outcome.has_model:  # nobody would read the claim
+        return shlex.join(["reverdict", "review", *flags])
+    return command_asking("review" if change else "debate", outcome.verdict_question, flags)
 
 
 def _to_look(outcome: DebateOutcome, where: str) -> Iterator[NextStep]:
-    shown = [each for each in outcome.objections if each.is_shown_by_test and each.fate != "fixed"]
+    shown = [
+        o for o in outcome.objections if o.is_shown_by_test and o.fate not in ("fixed", "dismissed")
+    ]
     if shown:
         probes = f"reverdict probes {shlex.join([outcome.run, *(o.id for o in shown)])}{where}"
         yield NextStep("To see the critic's test fail", f"{probes} --run")

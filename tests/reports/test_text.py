@@ -16,9 +16,11 @@ from reverdict.fsm.debate.reasons import Code
 from reverdict.integrations.github.comment import comment
 from reverdict.integrations.mcp.results import standing
 from reverdict.integrations.stop_hook import hook_reply
+from reverdict.reports.debate.rulings_outcome import Settled
 from reverdict.reports.kinds import page_of
 from reverdict.reports.messages.verdicts import held_sentence
 from reverdict.reports.summary.parts import function_name
+from tests.integrations.pages import block
 from tests.review.repos import BASE, HONEST, Repo
 from tests.support import samples
 
@@ -123,6 +125,22 @@ def test_a_waived_reason_is_no_longer_put_before_the_reader(made, tmp_path):
     assert height(text) < 15
 
 
+def test_a_reason_that_the_policy_only_warns_of_keeps_its_evidence(made):
+    held = made("example_review").outcome
+    (reason,) = held.global_verdict.reasons
+    settled = (Settled(id=reason.id, how="warned", detail=reason.detail),)
+    warned = held.but(global_verdict=held.global_verdict.but(reasons=(), settled=settled))
+    text = str(page_of(warned, verbose=True))
+    assert re.search(r"(?s)only warns of expectations_changed.*assertIsNotNone", text)
+
+
+def test_a_check_that_names_no_test_shows_how_its_output_ends(tmp_path):
+    gate = "seq 100; echo 'a.py:1: undefined name'; exit 1"
+    text = str(page_of(samples.debate(tmp_path, gate=gate, seat=()).outcome))
+    assert re.search(r"Its output ends\n( +\d+\n)+ +a.py:1: undefined name\n", text)
+    assert not MACHINERY.search(text)
+
+
 def test_the_command_to_start_anew_keeps_the_question_the_checks_and_the_seats(tmp_path):
     silent = samples.Seats({"verifier": "not JSON"})
     first = samples.debate(tmp_path / "a", silent, "It's right?", seals=1)
@@ -169,3 +187,10 @@ def test_every_reason_has_a_plain_sentence(code):
     said = held_sentence([code], checks_pass=False, has_regression=False)
     assert re.fullmatch(r"[A-Z][^_]+\.", said)
     assert code.replace("_", " ") != said[:-1].lower()
+
+
+def test_the_manual_shows_what_is_printed(made):
+    sample = made("example_review")
+    shown = block("docs/reports.md", "text", "INCONCLUSIVE").strip()
+    printed = text_of(sample).replace(sample.outcome.run, "b772d7cccedf")
+    assert printed.partition("checked:")[0] == shown.partition("checked:")[0]
