@@ -24,6 +24,7 @@ def verdict_sentence(run: Debate) -> str:
     return held_sentence(
         [each.code for each in reasons],
         checks_pass={each.status for each in run.measurements} == {CheckStatus.PASSED},
+        failed=sum(each.result.failed or 0 for each in run.measurements if each.status.is_red),
         has_regression=any(each.is_regression for each in standing),
     )
 

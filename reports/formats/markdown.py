@@ -91,7 +91,7 @@ def next_block(steps: Sequence[NextStep]) -> str:
 
 def _ground(ground: Ground) -> str:
     evidence = ground.evidence
-    said = f"{_SIGNS[ground.tone]} {inline(evidence.heading, most=1500)}"
+    said = f"{_SIGNS[ground.tone]} **{inline(evidence.heading, most=1500)}**"
     parts = (
         f"{said} <sub>{code(ground.id, most=120)}</sub>",
         _items(evidence, _MOST_EVIDENCE),

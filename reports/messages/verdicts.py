@@ -46,8 +46,12 @@ _MOST_GISTS = 2
 _PROSE = re.compile(r"(?:the|there|an?|no|not|every|only|some|it|this|by|public|nothing|files) ")
 
 
-def held_sentence(codes: Sequence[Code], *, checks_pass: bool, has_regression: bool) -> str:
-    gists = [_GISTS.get(code, code.replace("_", " ")) for code in dict.fromkeys(codes)]
+def held_sentence(
+    codes: Sequence[Code], *, checks_pass: bool, has_regression: bool, failed: int = 0
+) -> str:
+    tests = "a test fails" if failed == 1 else f"{failed:,} tests fail"
+    words = _GISTS | {Code.CHECK_FAILED: tests} if failed else _GISTS
+    gists = [words.get(code, code.replace("_", " ")) for code in dict.fromkeys(codes)]
     if Code.OBJECTION_UPHELD in codes:
         gists = [each for each in gists if each != _GISTS[Code.VERIFIER_REVISE]]
     if has_regression:

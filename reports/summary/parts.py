@@ -69,13 +69,16 @@ def _meaning(part: PartEntry) -> str:
         case PartGrade.NOT_RUN:
             return "no passing test runs it"
         case _:
-            return "no test fails when it is broken" if part.is_breakable else "nothing can break"
+            return (
+                "no assertion fails when it is broken" if part.is_breakable else "nothing can break"
+            )
 
 
 def gaps_in(parts: Sequence[PartEntry], code: Mapping[tuple[str, int], str]) -> Iterator[Item]:
     """`code` has the text of those lines that the diff holds."""
     for part in parts:
-        for lack in part.lacks:
+        is_partly_run = part.unrun and Lack.NOT_RUN not in part.lacks
+        for lack in dict.fromkeys([*part.lacks, *[Lack.FEW_STATEMENTS] * bool(is_partly_run)]):
             quotes = [*_proof(part, lack, code)]
             text = _LACKS[lack] if quotes else _LACKS[lack].removesuffix(" like this")
             yield Item(_label(part), text, quotes=quotes, place=in_need(part)[0])
