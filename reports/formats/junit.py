@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reverdict.fsm.checks import CheckStatus
 from reverdict.reports.data import ReportData
+from reverdict.reports.failures import failures_in_full
 from reverdict.reports.messages.checks import tally
 from reverdict.reports.plain import one_line, printable
 from reverdict.reports.problems import UNFINISHED, Problem, problems_of
@@ -59,7 +60,10 @@ def _add_problem(suite: Element, data: ReportData, problem: Problem) -> None:
     for check in data.outcome.checks if data.outcome.kind == "debate" else ():
         if check.id == problem.subject:
             case.set("time", f"{check.duration_s:.3f}")
-            SubElement(case, "system-out").text = _text(data.text(check.output)[-_TAIL_CHARS:])
+            said = failures_in_full(check)[:_TAIL_CHARS]
+            SubElement(case, "system-out").text = _text(
+                data.text(check.output)[-_TAIL_CHARS:] + said
+            )
 
 
 def _case(suite: Element, group: str, name: str, seconds: float = 0) -> Element:

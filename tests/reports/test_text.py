@@ -98,6 +98,7 @@ def test_a_long_list_of_failures_says_how_many_it_leaves_out(made):
     assert height(text) < 25
     assert re.search(r"test_add\n +AssertionError: -1 != 3\n +test_calc.py:\d+: self.assert", text)
     assert f"and {61 - text.count('AssertionError')} more" in text
+    assert "test_add_59\n    AssertionError" in sample.report("junit")
     assert "and 56 more" in sample.report("md")
     for whole in (text_of(sample, verbose=True), sample.report("html").partition('id="change"')[0]):
         assert whole.count("AssertionError: -1 != 3") == 61
