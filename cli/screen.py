@@ -119,14 +119,10 @@ def _draw(console: Console, page: Page) -> None:
 
     for row in page.aligned():
         lead = Text.assemble(" " * row.indent, (row.tag, _STYLES[row.tone]), "  " * bool(row.tag))
-        text = Text(row.text, style="" if row.tag else _STYLES[row.tone])
-        # Only between words, and never in a command, so that what is copied still works.
-        width = max(console.width - len(lead), 20)
-        is_command = row.text.startswith("reverdict ")
-        lines = [text] if is_command else text.wrap(console, width, overflow="ignore")
-        for number, line in enumerate(lines):
-            line.rstrip()
-            console.print(Text(" " * len(lead)) + line if number else lead + line, soft_wrap=True)
+        for line in row.wrapped(console.width):
+            text = Text(line, style="" if row.tag else _STYLES[row.tone])
+            console.print(lead + text, soft_wrap=True)
+            lead = Text(" " * row.lead)
 
 
 def print_page(page: Page) -> None:

@@ -25,6 +25,17 @@ class PageRow(NamedTuple):
     tone: Tone
     indent: int
 
+    @property
+    def lead(self) -> int:
+        return self.indent + len(self.tag) + 2 * bool(self.tag)
+
+    def wrapped(self, columns: int) -> list[str]:
+        """Only between words, and never in a command, so that what is copied still works."""
+        if not self.text or self.text.startswith("reverdict "):
+            return [self.text]
+        width = max(columns - self.lead, 20)
+        return wrap(self.text, width, break_long_words=False, break_on_hyphens=False) or [""]
+
 
 @dataclass
 class Page:
@@ -77,15 +88,9 @@ class Page:
             yield from (row._replace(tag=row.tag.ljust(width)) for row in rows)
 
     def height(self, columns: int = 80) -> int:
-        """In lines, whether we wrap it or the terminal does."""
-        lines = 0
-        for row in self.aligned():
-            lead = row.indent + len(row.tag) + 2 * bool(row.tag)
-            pieces = wrap(
-                row.text, max(columns - lead, 20), break_long_words=False, break_on_hyphens=False
-            )
-            lines += sum(ceil((lead + len(piece)) / columns) for piece in pieces) or 1
-        return lines
+        """In lines. The terminal itself breaks a word or a command that is too long."""
+        widths = (row.lead + len(line) for row in self.aligned() for line in row.wrapped(columns))
+        return sum(ceil(width / columns) or 1 for width in widths)
 
     def __str__(self) -> str:
         return "\n".join(

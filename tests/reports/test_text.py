@@ -62,6 +62,7 @@ def test_a_held_change_takes_25_lines_of_a_real_terminal(made):
     screen = os.read(leader, 65536).decode()
     os.close(leader), os.close(follower)
     assert height(screen) < 25  # a pipe gets one line more, on stderr
+    assert max(map(len, screen.splitlines())) <= 80
     assert "return goods - coupon + shipping" in screen
 
 
