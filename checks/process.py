@@ -12,11 +12,11 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 async def run_process(
@@ -34,29 +34,44 @@ async def run_process(
     Raises OSError if the program cannot start or its output cannot be stored. `stdout` and
     `stderr` may be one file.
     """
-    loop = asyncio.get_running_loop()
-    request = marshal.dumps(([str(word) for word in argv], dict(env), stdout == stderr))
-    ours, theirs = socket.socketpair()
-    with ours:
-        with theirs:
-            supervisor = _start_supervisor(theirs.fileno(), cwd, stdin, stdout, stderr)
-        ours.setblocking(False)
+    with started(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr) as lifeline:
         try:
-            await loop.sock_sendall(ours, marshal.dumps(request))
             async with asyncio.timeout(timeout_s):
-                reply = await loop.sock_recv(ours, 1 << 16)
+                reply = await asyncio.get_running_loop().sock_recv(lifeline, 1 << 16)
         except TimeoutError:
             return None
-        finally:
-            with suppress(OSError):  # on some systems, if the supervisor has gone already
-                ours.shutdown(socket.SHUT_WR)
-            supervisor.wait()  # only as long as killing takes, and no second cancel cuts it short
     if not reply:
         raise OSError(errno.EINTR, "the process that watched over it was killed")
     answer: int | tuple[int, str, str | None] = marshal.loads(reply)
     if isinstance(answer, tuple):
         raise OSError(*answer)
     return answer
+
+
+@contextmanager
+def started(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes = b"",
+    stdout: Path,
+    stderr: Path,
+) -> Iterator[socket.socket]:
+    """The socket can be read once the program has ended. Leaving the block ends it."""
+    request = marshal.dumps(([str(word) for word in argv], dict(env), stdout == stderr))
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            supervisor = _start_supervisor(theirs.fileno(), cwd, stdin, stdout, stderr)
+        try:
+            ours.sendall(marshal.dumps(request))
+            ours.setblocking(False)
+            yield ours
+        finally:
+            with suppress(OSError):  # on some systems, if the supervisor has gone already
+                ours.shutdown(socket.SHUT_WR)
+            supervisor.wait()  # only as long as killing takes, and no second cancel cuts it short
 
 
 def _start_supervisor(
@@ -68,7 +83,7 @@ def _start_supervisor(
         # The supervisor must encode arguments as we would, and must hold none of our secrets.
         needed = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LANG", "LC_ALL", "LC_CTYPE")
         return subprocess.Popen(
-            [sys.executable, "-I", "-S", _SUPERVISOR, str(lifeline)],
+            [sys.executable, "-I", "-S", SUPERVISOR, str(lifeline)],
             cwd=cwd,
             env={name: os.environ[name] for name in needed if name in os.environ},
             stdin=fed,

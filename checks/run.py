@@ -4,12 +4,14 @@ import asyncio
 import errno
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reverdict.checks.measured import Capture, Measured, read_capture
 from reverdict.checks.process import run_process
 from reverdict.checks.reporting import collect, prepare
 from reverdict.checks.secrets import Masker
+from reverdict.ecosystems.runner import Invocation
 from reverdict.fsm.checks import Check, CheckStatus
 from reverdict.workspace.temporary import temporary_folder
 
@@ -18,7 +20,7 @@ __all__ = ["Measured", "Wrap", "run_check"]
 Wrap = Callable[[Sequence[str], Path], Sequence[str]]
 """Gets the argv and the folder of our hooks and reports, which must stay writable at its path."""
 
-_BASH = ("bash", "-o", "pipefail", "-c")
+BASH = ("bash", "-o", "pipefail", "-c")
 # One process for both, so that in a sandbox the command sees what the setup built.
 _AFTER_SETUP = """
 bash -o pipefail -c "$1" >"$3/setup.log" 2>&1 || { code=$?; cat "$3/setup.log" >&2; exit $code; }
@@ -42,7 +44,7 @@ async def run_check(
         # The spool stays outside the folder that a sandboxed command can write to.
         stdout, stderr, shared = (spool / part for part in ("stdout", "stderr", "check"))
         run = prepare(check, folder, shared, env)
-        argv: Sequence[str] = (*_BASH, run.command)
+        argv: Sequence[str] = (*BASH, run.command)
         if check.setup:
             argv = ("bash", "-c", _AFTER_SETUP, "bash", check.setup, run.command, str(shared))
         began = time.monotonic()
@@ -58,15 +60,16 @@ async def run_check(
             cut_short = _cut_short(code, timeout_s, in_setup=(shared / "setup.log").exists())
         except OSError as error:
             code, cut_short = None, _not_finished(error)
-        if code is not None and code < 0:
-            code = 128 - code  # as a shell reports a signal
         capture = Capture(stdout, stderr, code, time.monotonic() - began, cut_short, folder)
+        return await asyncio.to_thread(read_run, check, run, capture, masker)
 
-        def read() -> Measured:
-            ran = not check.gate and (cut_short is None or cut_short[0] is CheckStatus.TIMEOUT)
-            return read_capture(check, capture, masker, collect(run) if ran else [])
 
-        return await asyncio.to_thread(read)
+def read_run(check: Check, run: Invocation, capture: Capture, masker: Masker) -> Measured:
+    code, cut_short = capture.exit_code, capture.cut_short
+    if code is not None and code < 0:
+        capture = replace(capture, exit_code=128 - code)  # as a shell reports a signal
+    ran = not check.gate and (cut_short is None or cut_short[0] is CheckStatus.TIMEOUT)
+    return read_capture(check, capture, masker, collect(run) if ran else [])
 
 
 def _cut_short(

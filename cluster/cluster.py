@@ -78,6 +78,7 @@ class Cluster:
     async def run(
         self, worker: Worker, trial: Trial, sandbox: Literal["for_models"] | None = None
     ) -> Ran:
+        trial = replace(trial, start=None)  # a worker keeps no runner up
         self.require_sendable(trial)
         # The time limit may come from a healthy run on a quicker worker.
         if own_s := self._pace_s.get(worker):

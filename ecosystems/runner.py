@@ -27,6 +27,8 @@ class Runner(Reader):
     """A line that names it may be a wrapper's echo of its command, with no prefix."""
     speaks_tap: ClassVar[bool] = False
     keeps_journal: ClassVar[bool] = False
+    has_trial_hook: ClassVar[bool] = False
+    """Its hook runs just the tests that a trial picks, and can keep it up between trials."""
     has_journal_per_file: ClassVar[bool] = False
     hides_files: ClassVar[bool] = False
     """It does not say which file a test is in."""

@@ -13,14 +13,11 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from reverdict.checks.run import Measured
-from reverdict.checks.secrets import Masker
 from reverdict.ecosystems import known
 from reverdict.ecosystems.ecosystem import Environments
 from reverdict.fsm.checks import Check
 from reverdict.sandbox.route import Isolation, active_environments
 from reverdict.sandbox.scratch import remove
-from reverdict.workspace.edits import Edits
 
 _LEFT_OUT = (".git", ".reverdict", *known().uncopied)
 _COPIED_FROM_GIT = ("config", "refs", "packed-refs", "reftable", "shallow", "info")
@@ -42,15 +39,8 @@ class Copy(Isolation):
         self._stamps: dict[str, _Stamp] = {}
         self._is_made = False
 
-    async def run(
-        self, check: Check, edits: Edits, env: Mapping[str, str], timeout_s: float, masker: Masker
-    ) -> Measured:
-        try:
-            return await super().run(check, edits, env, timeout_s, masker)
-        finally:  # a refresh looks into no installed package, and git may track one
-            folders = {folder for path in edits for folder in (self.root / path).parents}
-            for folder in filter(_is_installed, folders):
-                self._stamps.pop(str(folder), None)
+    def originals(self) -> Mapping[Path, Path]:
+        return {}
 
     def prepare(self, check: Check) -> Check:
         self.refresh()
@@ -64,6 +54,10 @@ class Copy(Isolation):
         """Make the copy, or undo all that the last run did to it but fill build caches."""
         if not self._is_made:
             self._make()
+        # Pruning looks into no installed package, and git may track one.
+        above = {folder for path in self.laid for folder in (self.root / path).parents}
+        for folder in filter(_is_installed, above):
+            self._stamps.pop(str(folder), None)
         self._prune(self.copy)
         self._fill(self.top, self.copy)
         if folders := self.git_folders:

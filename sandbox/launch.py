@@ -1,10 +1,11 @@
 """Lays edits over a tree, caps memory, and becomes the check: `launch.py ORDERS ARGV...`.
 
-It runs inside the isolation, as a script, so it imports nothing of ours and little else.
+It runs inside the isolation, as a script, so it imports nothing of ours and little else. A runner
+that stays up between trials loads it too, for `lay_again`.
 """
 
 # pathlib would double the time that this takes to start.
-# ruff: noqa: PTH101, PTH103, PTH108, PTH112, PTH114, PTH118, PTH120, PTH123, PTH211
+# ruff: noqa: PTH101, PTH103, PTH108, PTH112, PTH114, PTH118, PTH120, PTH123, PTH208, PTH211
 import marshal
 import os
 import resource
@@ -27,8 +28,7 @@ def lay(root: str, edits: Edits) -> None:
 
 def _remove(root: str, place: str) -> None:
     if os.path.lexists(place) and _is_inside(root, place):
-        is_folder = os.path.isdir(place) and not os.path.islink(place)
-        (shutil.rmtree if is_folder else os.unlink)(place)
+        (shutil.rmtree if _is_folder(place) else os.unlink)(place)
 
 
 def _write(root: str, place: str, content: bytes, mode: str) -> None:
@@ -47,6 +47,36 @@ def _is_inside(root: str, place: str) -> bool:
     return os.path.commonpath([root, os.path.realpath(os.path.dirname(place))]) == root
 
 
+def _undo(place: str, original: str, since_ns: int) -> None:
+    """On an overlay, a write also changes the status of every folder above it."""
+    if os.path.lexists(place) and os.lstat(place).st_ctime_ns < since_ns:
+        return
+    if _is_folder(place) and _is_folder(original):
+        shutil.copymode(original, place)
+        for name in {*os.listdir(place), *os.listdir(original)}:
+            _undo(os.path.join(place, name), os.path.join(original, name), since_ns)
+        return
+    if os.path.lexists(place):
+        (shutil.rmtree if _is_folder(place) else os.unlink)(place)
+    if _is_folder(original):
+        shutil.copytree(original, place, symlinks=True)
+    elif os.path.lexists(original):
+        shutil.copy2(original, place, follow_symlinks=False)
+
+
+def _is_folder(place: str) -> bool:
+    return os.path.isdir(place) and not os.path.islink(place)
+
+
+def lay_again(orders: str) -> None:
+    """Over a tree that an earlier trial has used."""
+    with open(orders, "rb") as stream:
+        root, _, edits, overlays = marshal.load(stream)
+    for overlay in overlays:
+        _undo(*overlay)
+    lay(root, edits)
+
+
 def _cap_memory() -> None:
     """An old bug may allocate for ever. Not the address space, which Node and Go reserve."""
     half = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
@@ -57,7 +87,7 @@ def _cap_memory() -> None:
 
 def main(orders: str, *argv: str) -> None:
     with open(orders, "rb") as stream:
-        root, cwd, edits = marshal.load(stream)
+        root, cwd, edits, _ = marshal.load(stream)
     lay(root, edits)
     os.chdir(cwd)
     _cap_memory()

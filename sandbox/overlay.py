@@ -27,7 +27,14 @@ class Overlay(Isolation):
             words += ["--overlay-src", folder, "--tmp-overlay", folder]
         for folder in map(str, (self.scratch, reports)):
             words += ["--bind", folder, folder]
+        for pair in (self.originals() or {}).items():
+            words += ["--ro-bind", *map(str, pair)]
         return [*words, "--die-with-parent", "--", *argv]
+
+    def originals(self) -> Mapping[Path, Path] | None:
+        if any(self.scratch.is_relative_to(folder) for folder in self.covered):
+            return None  # cleaning the tree would take our own files
+        return {folder: self.scratch / f"original-{n}" for n, folder in enumerate(self.covered)}
 
     @cached_property
     def covered(self) -> list[Path]:

@@ -19,6 +19,9 @@ from reverdict.workspace.git import find_repository
 
 LAUNCH = Path(__file__).with_name("launch.py")
 
+Undo = tuple[str, str, int]
+"""An overlay, the tree under it, and the time in nanoseconds since which it was written to."""
+
 
 class IsolationFailed(Exception):
     """The tree could not be set up, so the check never started."""
@@ -36,31 +39,54 @@ class Isolation(ABC):
         self.root = self.original
         """Where the check sees the folder."""
         self.env = without_ci_files(env)
+        self.laid: Edits = {}
+        """The edits of the last run."""
 
     async def run(
         self, check: Check, edits: Edits, env: Mapping[str, str], timeout_s: float, masker: Masker
     ) -> Measured:
         """`env` is added to the variables of the same name."""
+        check = await self.order(check, edits)
+        measured = await run_check(
+            check,
+            self.root,
+            env=self.variables(check, env),
+            timeout_s=timeout_s,
+            masker=masker,
+            wrap=self.launched,
+        )
+        if self.orders.exists() and measured.result.exit_code is not None:
+            raise IsolationFailed(measured.output.strip().rpartition("\n")[2])
+        return measured
+
+    async def order(self, check: Check, edits: Edits, overlays: Sequence[Undo] = ()) -> Check:
+        """Writes what the launcher is to lay, and gives the check as it must run."""
         try:
             check = await asyncio.to_thread(self.prepare, check)
         except OSError as error:
             raise IsolationFailed(str(error)) from None
-        plain = {path: f and (f.content, self._mode(path, f)) for path, f in edits.items()}
-        orders = self.scratch / "orders"
-        orders.write_bytes(marshal.dumps((str(self.root), str(self.root / check.cwd), plain)))
+        self.laid = edits
+        plain = {path: (f.content, self._mode(path, f)) if f else None for path, f in edits.items()}
+        folders = str(self.root), str(self.root / check.cwd)
+        self.orders.write_bytes(marshal.dumps((*folders, plain, [*overlays])))
+        return check
+
+    def variables(self, check: Check, env: Mapping[str, str]) -> dict[str, str]:
         variables = self.env | {k: f"{self.env.get(k, '')} {v}".strip() for k, v in env.items()}
         for isolated in known().isolated_env:
             variables |= isolated(variables, self.root / check.cwd)
+        return variables
 
-        def wrap(argv: Sequence[str], reports: Path) -> Sequence[str]:
-            return self.enter([*self.launcher(), str(orders), *argv], reports)
+    def launched(self, argv: Sequence[str], reports: Path) -> Sequence[str]:
+        return self.enter([*self.launcher(), str(self.orders), *argv], reports)
 
-        measured = await run_check(
-            check, self.root, env=variables, timeout_s=timeout_s, masker=masker, wrap=wrap
-        )
-        if orders.exists() and measured.result.exit_code is not None:
-            raise IsolationFailed(measured.output.strip().rpartition("\n")[2])
-        return measured
+    @property
+    def orders(self) -> Path:
+        return self.scratch / "orders"
+
+    def originals(self) -> Mapping[Path, Path] | None:
+        """For each overlay, where a check sees what lies under it. None if no runner can stay."""
+        return None
 
     def _mode(self, path: str, file: File) -> str:
         """Where git's modes are not the disk's, a script that runs now must run once swapped."""

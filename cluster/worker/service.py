@@ -75,7 +75,8 @@ async def _run(order: RunTrial, root: Path, env: Mapping[str, str], masker: Mask
     if order.sandbox == "for_models":
         with closing(StrictExecutor(root, env, masker)) as strict:
             return Ran(await strict.run(order.trial))
-    with closing(LocalExecutor(root, env, masker, sandbox=order.sandbox)) as executor:
+    executor = LocalExecutor(root, env, masker, sandbox=order.sandbox, keeps_warm=False)
+    with closing(executor):
         return Ran(await executor.run(order.trial), executor.route)
 
 

@@ -39,8 +39,7 @@ class Pytest(Runner):
     lists_only = "--co|--collect-?only|--setup-(?:plan|only)|--fixtures|--markers|-V"
     stops_early = r"--exitfirst|--maxfail[= ]\d+"
     env_to_the_end = (("PYTEST_ADDOPTS", "--continue-on-collection-errors --maxfail=0"),)
-    keeps_journal = is_echoed = True
-    skip_marker = '@__import__("pytest").mark.skip("not in focus")'
+    keeps_journal = has_trial_hook = is_echoed = True
     sign = (
         rf"=+ test session starts|[.sxXFERu,y-]+ +{_PERCENT}$|ImportError while loading conftest"
         rf"|(?:=+ )?(?:no tests |[\d/]+ (?:{_KNOWN}|tests? collected)).* in \d"

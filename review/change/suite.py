@@ -1,7 +1,8 @@
 """The tests of one side of a change as they are written, and how to run only some of them.
 
-Narrowing edits the test files in isolation and leaves the command alone, so it works through
-`make`, `npm` and scripts. It only saves time: a narrowed run may well run more than was asked for.
+Narrowing tells the runner's hook, or else edits the test files in isolation. It leaves the command
+alone, so it works through `make`, `npm` and scripts. It only saves time: a narrowed run may
+well run more than was asked for.
 """
 
 import re
@@ -15,6 +16,7 @@ from reverdict.ecosystems.paths import is_named_as_test, is_test_path
 from reverdict.ecosystems.runner import Runner
 from reverdict.fsm.review.change import Change, Kind
 from reverdict.review.change.versions import Side, Versions
+from reverdict.review.trials.picks import Picks
 from reverdict.workspace.edits import File
 
 _A_TEST = rb"[Tt]est|TEST|\bit\b|specify|Example|Fuzz"
@@ -31,6 +33,7 @@ class Narrowing:
     edits: dict[str, File | None] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)
     """Words to add to these variables."""
+    picks: Picks | None = None
 
 
 class Suite:
@@ -95,6 +98,15 @@ class Suite:
                     edits[path] = self._versions.file(self._side, path, narrow)
         envs = (runner.only(sorted(names)) for runner, names in picked.items())
         return Narrowing(edits, {name: words for env in envs for name, words in env.items()})
+
+    def picked(self, focus: Focus) -> Picks:
+        written = {(p, t.group.rpartition(".")[2], t.name) for p in focus for t in focus[p] or ()}
+        names = {test.name for path, _, _ in written for test in self.tests.get(path, ())}
+        return Picks(
+            files=frozenset(path for path, tests in focus.items() if tests is None),
+            written=frozenset(written),
+            not_picked=frozenset(names - {name for _, _, name in written}),
+        )
 
     def listed(self, focus: Focus, collected: Collection[str], marker: str) -> Narrowing:
         """The tests outside the focus are skipped, so that the runner still names them."""

@@ -78,7 +78,7 @@ class _OnNewSource:
         context, old, red = self.context, self.reference, dict[str, Case]()
         # A runner that picks its tests may have left out some that fail.
         if self.edits or self.before.check != self.baseline.check or self._picks_and_is_red:
-            old = await self._old(None, marks=context.to_mark)
+            old = await self._old(None, again=False)
             if not old.passed and not _has_tests(context):
                 return BaseTests()
             if old.result.status is CheckStatus.NOT_RUN or self._ran_nothing(old):
@@ -112,16 +112,17 @@ class _OnNewSource:
     def _picks_and_is_red(self) -> bool:
         return self.context.picks_its_tests(self.baseline.check) and bool(self.reference.red)
 
-    async def _old(self, narrowing: Narrowing | None, *, marks: list[str]) -> Observation:
+    async def _old(self, narrowing: Narrowing | None, *, again: bool) -> Observation:
+        """The first run leaves marks."""
         limit_s = 30 + self.context.patience_s(self.reference)
         return await self.context.run(
             _OLD_ON_NEW,
             self.before,
             self.edits,
             narrowing,
-            marks=marks,
+            marks=() if again else self.context.to_mark,
             timeout_s=limit_s,
-            again=True,
+            again=again,
         )
 
     def _ran_nothing(self, old: Observation) -> bool:
@@ -141,10 +142,10 @@ class _OnNewSource:
         )
         if (
             narrowing
-            and red.keys() <= (await self._old(narrowing, marks=[])).named_as_in(old).red.keys()
+            and red.keys() <= (await self._old(narrowing, again=True)).named_as_in(old).red.keys()
         ):
             return old, red
-        again = (await self._old(None, marks=[])).named_as_in(old)
+        again = (await self._old(None, again=True)).named_as_in(old)
         for id_ in old.red.keys() ^ again.red.keys():
             self.context.warn(f"the old test {id_} failed in one of two runs on the new source")
         # One that the first run did not have cannot be said to have passed then.

@@ -24,7 +24,7 @@ from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.outline import Outline, Statement, outline_of
 from reverdict.review.parts.tracing import Tracer
-from reverdict.review.trials.context import Baseline, ReviewContext
+from reverdict.review.trials.context import Baseline, ReviewContext, Start
 from reverdict.review.trials.failures import gist
 from reverdict.review.trials.old_tests import describe
 from reverdict.review.trials.panel import EditKind, Panel
@@ -183,27 +183,30 @@ class _Comparison:
         groups = ([n for n in late if n not in now.trace], [n for n in late if n in near], late)
         order = dict.fromkeys(n for turn in zip_longest(*groups) for n in turn if n is not None)
         ranked = [
-            (rank + 2 * index, ran[number][0], edit)
+            (rank + 2 * index, number, ran[number][0], edit)
             for rank, number in enumerate(order)
             for index, edit in enumerate(_breaks(*ran[number]))
         ]
         ranked.sort(key=lambda each: each[0])
-        return await self._compare(old, new, [(path, edit) for _, path, edit in ranked])
+        return await self._compare(old, new, [each[1:] for each in ranked])
 
     async def _compare(
-        self, old: Panel, new: Panel, breaks: Sequence[tuple[str, Edit]]
+        self, old: Panel, new: Panel, breaks: Sequence[tuple[int, str, Edit]]
     ) -> Expectations:
         context, found = self.judges.context, dict[str, OldTest]()
         most = min(FIRST_BREAKS + 2 * (len(self.suspects) - 1), MOST_BREAKS)
         tried, has_tests = 0, bool(await new.steady())
-        for path, edit in breaks[:most]:
+        for number, path, edit in breaks[:most]:
             if len(found) == len(self.suspects):
                 break
             tried, broken = tried + 1, self.judges.laid(path, edit)
-            if has_tests and not (await new.tries(EditKind.BREAK_FOR_NEW_TESTS, broken)).is_clean:
-                continue
+            if has_tests:
+                by_new = await new.tries(EditKind.BREAK_FOR_NEW_TESTS, broken, places=[number])
+                if not by_new.is_clean:
+                    continue
+            broken = self._with_old_tests(broken)
             seen = await old.tries(
-                EditKind.BREAK_FOR_OLD_TESTS, self._with_old_tests(broken), twice=True
+                EditKind.BREAK_FOR_OLD_TESTS, broken, twice=True, places=[number]
             )
             for notice in seen.notices:
                 case = (await old.steady())[notice.test]
@@ -223,7 +226,10 @@ class _Comparison:
     def _panel(self, suite: Suite, focus: Focus, placebo: Edits, under: Edits) -> Panel:
         context = self.judges.context
         narrowing = context.narrow(suite, focus, self.baseline.real)
-        return Panel(context, self.baseline, suite, narrowing, placebo, True, under)
+        panel = Panel(context, self.baseline, suite, narrowing, placebo, True, under)
+        if narrowing and narrowing.picks:
+            panel.start = Start({**under, **placebo}, tuple(context.to_mark), narrowing.picks)
+        return panel
 
     def _successors(self) -> Focus:
         """The change's new and edited tests, those that it moved, and the suspects as they are."""

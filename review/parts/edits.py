@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from reverdict.ecosystems.language import Splice
+from reverdict.ecosystems.language import Splice, spliced
 from reverdict.ecosystems.syntax import line_of, replacing, text_of
 from reverdict.review.parts.outline import Outline, Statement
 
@@ -18,6 +18,12 @@ class Edit:
     splices: tuple[Splice, ...]
     within: Statement | None = None
     """The statement that must run for it to matter."""
+
+    def is_inside(self, node: Node, content: bytes) -> bool:
+        """Whether it leaves all that is before and after that node as it is."""
+        edited = spliced(content, self.splices)
+        before, after = content[: node.start_byte], content[node.end_byte :]
+        return edited.startswith(before) and edited[len(before) :].endswith(after)
 
 
 def swapped(node: Node, text: str, within: Statement, shown: Node | None = None) -> Edit:

@@ -105,8 +105,18 @@ class Grading:
             else self.traced
         )
         laid = self.judges.laid(self.path, edit)
+        # What cannot be traced, such as a docstring that code reads, may act before the body does.
+        is_whole = all(self._numbers([each]) for each in self.part.statements)
+        places = self.judges.places(
+            self.path, edit, (edit.within, self.part.body if is_whole else None)
+        )
         return await self.judges.tries(
-            purpose, laid, self._numbers(on), twice=twice, until_asserted=until_asserted
+            purpose,
+            laid,
+            self._numbers(on),
+            twice=twice,
+            until_asserted=until_asserted,
+            places=places,
         )
 
     async def _put_back(self) -> list[TriedEdit]:

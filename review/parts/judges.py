@@ -5,9 +5,10 @@ when something is left unrun or unnoticed. A traced run is also the placebo.
 """
 
 import json
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import Self
 
+from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.ecosystems import grammar_of, language_of
 from reverdict.ecosystems.language import spliced
 from reverdict.fsm.review.change import ChangedFile, Kind
@@ -15,14 +16,22 @@ from reverdict.fsm.review.results import Failure
 from reverdict.review.change.suite import Focus, changed_tests
 from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.finding import ChangedPart, parts_of
+from reverdict.review.parts.outline import Statement
 from reverdict.review.parts.tracing import Traced, Tracer
 from reverdict.review.parts.unparsed import unparsed_part
-from reverdict.review.trials.context import Baseline, ReviewContext, fails_in_isolation
+from reverdict.review.trials.context import (
+    Baseline,
+    ReviewContext,
+    Start,
+    fails_in_isolation,
+    takes_picks,
+)
 from reverdict.review.trials.panel import EditKind, Panel, Tried
-from reverdict.review.trials.trial import name_of
 from reverdict.workspace.edits import Edits, File
 
 _FEW_TESTS = 20
+
+Tests = tuple[Case, ...]
 
 
 class Judges:
@@ -42,7 +51,7 @@ class Judges:
         self.traced = {**self.untraced, **{p: f for p in self.untraced if (f := self._traced(p))}}
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
         self._red_anyway: set[str] = set()
-        self._runners: dict[tuple[Panel, frozenset[int], int], Focus | None] = {}
+        self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
         self._panels: dict[tuple[str, object], Panel | None] = {}
 
     @classmethod
@@ -82,6 +91,15 @@ class Judges:
         versions = self.context.versions
         return {path: versions.file("new", path, spliced(versions.read("new", path), edit.splices))}
 
+    def places(self, path: str, edit: Edit, around: Iterable[Traced | None]) -> set[int]:
+        """The first of `around` that is traced, and that holds all that the edit changes."""
+        content = self.context.versions.read("new", path)
+        for each in filter(None, around):
+            node = each.node if isinstance(each, Statement) else each
+            if (numbers := self.numbers(path, [each])) and edit.is_inside(node, content):
+                return numbers
+        return set()
+
     def numbers(self, path: str, what: Sequence[Traced]) -> set[int]:
         found = (self.tracer.numbers.get((path, each)) for each in what)
         return {number for number in found if number is not None}
@@ -92,7 +110,7 @@ class Judges:
         for is_whole in (False, True):
             for baseline in self.context.baselines:
                 if missing and (panel := await self._traced_panel(baseline, is_whole=is_whole)):
-                    missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == {}}
+                    missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == ()}
         return {each for each in what if self.numbers(path, [each]) - missing}
 
     async def tries(
@@ -103,11 +121,12 @@ class Judges:
         *,
         twice: bool = False,
         until_asserted: bool = False,
+        places: Collection[int] = (),
     ) -> Tried:
         """Against the tests that run any of the traced places `on`, or with none, against all."""
         best = Tried([], [], is_clean=False)
         async for panel in self._panels_for(on):
-            tried = await panel.tries(purpose, edits, twice=twice)
+            tried = await panel.tries(purpose, edits, twice=twice, places=places)
             first = next(iter(tried.notices), None)
             # More tests would only hang again.
             goes_on = until_asserted and not any(f.how is Failure.HANGS for f in tried.failures)
@@ -141,7 +160,7 @@ class Judges:
 
     async def _tests_that_ran(
         self, panel: Panel, numbers: Collection[int], few: int = 0
-    ) -> Focus | None:
+    ) -> Tests | None:
         if (key := (panel, frozenset(numbers), few)) not in self._runners:
             self._runners[key] = await tests_that_ran(panel, numbers, few)
         return self._runners[key]
@@ -152,18 +171,20 @@ class Judges:
             return await self._narrowed(baseline, self.changed_tests) if has_changed_tests else None
         return await self._narrowed(baseline, None)
 
-    async def _narrowed(self, baseline: Baseline, focus: Focus | None) -> Panel | None:
-        key = (baseline.check.id, focus and frozenset(focus.items()))
+    async def _narrowed(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
+        key = (baseline.check.id, frozenset(focus.items()) if isinstance(focus, Mapping) else focus)
         if key not in self._panels:
             self._panels[key] = await self._new_panel(baseline, focus)
         return self._panels[key]
 
-    async def _new_panel(self, baseline: Baseline, focus: Focus | None) -> Panel | None:
+    async def _new_panel(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
         context, reference = self.context, await self.context.reference(baseline)
         narrowing = context.narrow(context.new_suite, focus, reference) if focus else None
         if focus and not narrowing:
             return None
         panel = Panel(context, baseline, context.new_suite, narrowing, self.traced, is_traced=True)
+        if takes_picks(reference):
+            panel.start = Start(self.traced, tuple(context.to_mark), picks=None)
         seen = await panel.healthy()
         if seen.red.keys() - self._red_anyway or not (seen.passed or seen.is_green):
             plain = Panel(context, baseline, context.new_suite, narrowing, self.untraced)
@@ -182,7 +203,7 @@ def traced_in(part: ChangedPart) -> list[Traced]:
     return [*part.statements, *([part.body] if part.body else [])]
 
 
-async def tests_that_ran(panel: Panel, numbers: Collection[int], few: int = 0) -> Focus | None:
+async def tests_that_ran(panel: Panel, numbers: Collection[int], few: int = 0) -> Tests | None:
     """Empty if none did. None if it is not known which. With `few`, a sample if there are many."""
     seen, steady = await panel.healthy(), await panel.steady()
     cases, files = [], set[str]()
@@ -190,15 +211,16 @@ async def tests_that_ran(panel: Panel, numbers: Collection[int], few: int = 0) -
         id_ = _test_id(tag)
         case = seen.cases.get(id_.removeprefix("*"))
         if case is None or (id_.startswith("*") and not case.file):
-            return None if steady else {}
+            return None if steady else ()
         if id_.startswith("*") and case.file:
             files.add(case.file)
         elif case.id in steady:
-            cases.append((name_of(case), case.file))
+            cases.append(case)
+    cases.sort(key=lambda case: case.id)
     if few and len(cases) > 3 * few:
-        cases, files = sorted(cases, key=str)[:: len(cases) // few], set()
-    focus = {**panel.suite.focus_on(cases), **dict.fromkeys(files)}
-    return focus if focus or not cases else None
+        return tuple(cases[:: len(cases) // few])
+    whole = (Case(file, CaseOutcome.PASSED, file) for file in sorted(files))
+    return (*whole, *(case for case in cases if case.file not in files))
 
 
 def _test_id(tag: str) -> str:

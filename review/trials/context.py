@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reverdict.checks.cases import Case
 from reverdict.ecosystems import known, language_of, runner_named
@@ -20,6 +20,7 @@ from reverdict.review.change.picking import ALL_TESTS, picks_its_tests
 from reverdict.review.change.suite import Focus, Narrowing, Suite
 from reverdict.review.change.swaps import Swaps
 from reverdict.review.trials.executor import Executor
+from reverdict.review.trials.picks import Picks
 from reverdict.review.trials.trial import Observation, Trial, name_of
 from reverdict.sandbox.route import IsolationFailed
 from reverdict.workspace.edits import Edits
@@ -37,6 +38,14 @@ class Baseline:
 
     check: Check
     real: Observation
+
+
+class Start(NamedTuple):
+    """The traced tree from which a runner that stays up may try edits, and what it collects."""
+
+    edits: Edits
+    marks: tuple[str, ...]
+    picks: Picks | None
 
 
 class ControlContext:
@@ -104,6 +113,8 @@ class ControlContext:
         again: bool = False,
         like: Observation | None = None,
         variables: Mapping[str, str] = {},
+        start: Start | None = None,
+        places: Iterable[int] = (),
     ) -> Observation:
         """A trial that was run before is not run twice, unless `again` asks for that.
 
@@ -114,15 +125,19 @@ class ControlContext:
         env = dict(pair for runner in runners for pair in runner.env_to_the_end)
         env |= {name: f"{env.get(name, '')} {more}".strip() for name, more in narrowing.env.items()}
         env |= ALL_TESTS if self.picks_its_tests(baseline.check) else {}
-        env |= variables
-        edits = {**edits, **narrowing.edits}
+        check = _to_the_end(baseline.check)
         trial = Trial(
-            _to_the_end(baseline.check),
-            edits,
-            env,
+            check,
+            {**edits, **narrowing.edits},
+            {**env, **variables},
             tuple(marks),
             purpose=purpose,
             is_traced=is_traced,
+            picks=narrowing.picks,
+            start=start
+            and Trial(check, start.edits, env, start.marks, is_traced=True, picks=start.picks),
+            places=frozenset(places),
+            is_repeat=again,
         )
         seen = next((seen for earlier, seen in self._seen if earlier == trial), None)
         if seen is None or again or seen.timed_out:
@@ -219,6 +234,10 @@ class ReviewContext(ControlContext):
         """None when the check cannot be narrowed. `full` is a run of all of that suite."""
         if not any(case.runner for case in full.tests):
             return None
+        if takes_picks(full):
+            return Narrowing(
+                picks=suite.picked(focus) if isinstance(focus, Mapping) else Picks.of(focus)
+            )
         if not isinstance(focus, Mapping):
             focus = suite.focus_on((name_of(case), case.file) for case in focus)
         narrowing = suite.narrowed(focus, full.files)
@@ -228,7 +247,12 @@ class ReviewContext(ControlContext):
         """How long a run may take, given a healthy one, before it counts as a hang."""
         languages = (language_of(file.path) for file in self.change.files)
         builds = any(language and language.compiled for language in languages)
-        return (120 if builds else 2 if briefly else 10) + 4 * healthy.result.duration_s
+        return (120 if builds else 2 if briefly else 10) + 4 * healthy.duration_s
+
+
+def takes_picks(seen: Observation) -> bool:
+    runners = seen.result.runners
+    return bool(runners) and all(runner_named(each).has_trial_hook for each in runners)
 
 
 def can_mark(path: str) -> bool:
@@ -257,7 +281,7 @@ def _to_the_end(check: Check) -> Check:
 def _ran_less(baseline: Baseline, trial: Trial, seen: Observation, narrowing: Narrowing) -> bool:
     """Whether a green trial passed over tests of the real check that its tree holds."""
     real, result = baseline.real, seen.result
-    if not seen.is_green or narrowing.env:
+    if not seen.is_green or narrowing.env or narrowing.picks:
         return False
     files = {path for path in real.files if trial.edits.get(path, True)}
     if narrowing.edits or not real.names_its_tests:

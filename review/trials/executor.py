@@ -2,26 +2,22 @@
 
 import asyncio
 import os
-import sys
-import tempfile
-from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Protocol
 
 from reverdict.checks.secrets import Masker
+from reverdict.checks.server import can_serve
 from reverdict.ecosystems import language_of
-from reverdict.ecosystems.grammar import NO_TEST, TEST_VARIABLE, TRACE_FILE
 from reverdict.fsm.debate.plan import SandboxMode
+from reverdict.review.trials.prepared import Prepared
 from reverdict.review.trials.trial import Observation, Trial
+from reverdict.review.trials.warm import WarmRunners
 from reverdict.sandbox.isolation import Isolation, isolate
 from reverdict.sandbox.strict import FOR_CHECKS, confine
 from reverdict.workspace.edits import Edits, File
-
-CACHE_VARIABLE = "REVERDICT_TRIAL_CACHE"
-"""A folder in which hooks may keep, by its content, what the next trial would work out again."""
 
 
 class Executor(Protocol):
@@ -45,9 +41,20 @@ class LocalExecutor:
     width = 1
 
     def __init__(
-        self, root: Path, env: Mapping[str, str], masker: Masker, *, sandbox: SandboxMode = "auto"
+        self,
+        root: Path,
+        env: Mapping[str, str],
+        masker: Masker,
+        *,
+        sandbox: SandboxMode = "auto",
+        cache: Path | None = None,
+        keeps_warm: bool = True,
     ) -> None:
+        """`cache` is the folder that the real checks filled. The strict sandbox cannot see it."""
         self._root, self._masker = root, masker
+        self._cache = None if sandbox == "strict" else cache
+        self._keeps_warm = keeps_warm and not os.environ.get("REVERDICT_NO_SHORTCUTS")
+        self._warm: WarmRunners | None = None
         self._setting_up = (
             confine(root, env, FOR_CHECKS)
             if sandbox == "strict"
@@ -64,24 +71,19 @@ class LocalExecutor:
     async def run(self, trial: Trial) -> Observation:
         if self._isolation is None:
             self._isolation = await asyncio.to_thread(self._stack.enter_context, self._setting_up)
-        folder = Path(tempfile.mkdtemp(prefix="marks-", dir=self._isolation.scratch))
-        marks = {path: folder / str(number) for number, path in enumerate(trial.marks)}
-        edits, env, trace = self._with_restored(trial.edits), dict(trial.env), folder / "trace"
-        (cache := self._isolation.scratch / "cache").mkdir(exist_ok=True)
-        env[CACHE_VARIABLE] = str(cache)
-        if trial.is_traced:
-            env[TEST_VARIABLE], place = NO_TEST, (TRACE_FILE.encode(), os.fsencode(trace))
-            edits = {
-                p: f and replace(f, content=f.content.replace(*place)) for p, f in edits.items()
-            }
-        for path, mark in marks.items():
-            file = edits[path] if path in edits else File.read(self._root / path)
-            language = language_of(path)
-            if file and language and (marked := language.marked(file.content, str(mark))):
-                edits[path] = File(marked, file.mode)
-        measured = await self._isolation.run(trial.check, edits, env, trial.timeout_s, self._masker)
-        left = frozenset(path for path, mark in marks.items() if mark.exists())
-        return replace(Observation.of(trial.check, measured, left), trace=_read_trace(trace))
+        isolation, cache = self._isolation, self._cache or self._isolation.scratch / "cache"
+        cache.mkdir(exist_ok=True)
+        if self._keeps_warm and not self._warm:
+            self._warm = WarmRunners(isolation, self._masker, cache)
+            self._stack.callback(self._warm.close)
+        trial = replace(trial, edits=self._with_restored(trial.edits))
+        if self._warm and can_serve(trial.check) and (seen := await self._warm.run(trial)):
+            return seen
+        own = Prepared(trial, isolation, cache)
+        measured = await isolation.run(
+            trial.check, own.edits, own.env, trial.timeout_s, self._masker
+        )
+        return own.observed(trial, measured)
 
     def _with_restored(self, edits: Edits) -> dict[str, File | None]:
         """A build folder outside the tree may hold an earlier edit, until that file looks newer."""
@@ -92,13 +94,3 @@ class LocalExecutor:
 
     def close(self) -> None:
         self._stack.close()
-
-
-def _read_trace(file: Path) -> dict[int, set[str]]:
-    found: defaultdict[int, set[str]] = defaultdict(set)
-    with suppress(FileNotFoundError), file.open(errors="replace") as lines:
-        for line in lines:
-            number, _, test = line.rstrip().partition(" ")
-            if number.isdecimal():
-                found[int(number)].add(sys.intern(test))
-    return dict(found)

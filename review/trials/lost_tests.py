@@ -6,11 +6,12 @@ be done, the others are skipped, so that their ids still show.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.ecosystems import runner_named
 from reverdict.review.change.suite import Focus, Narrowing, focus_of, joined
-from reverdict.review.trials.context import Baseline, ReviewContext
+from reverdict.review.trials.context import Baseline, ReviewContext, takes_picks
 from reverdict.review.trials.trial import Observation, name_of
 
 _QUICK_S = 5
@@ -24,15 +25,20 @@ async def lost_tests(context: ReviewContext, baseline: Baseline, old: Observatio
         is_fewer = old.is_green and (base.result.cases or 0) > (old.result.cases or 0)
         return list(base.passed.values()) if is_fewer else []
     focus, runners = _suspects(context, old), set(baseline.real.result.runners)
-    if len(runners) == 1 and (marker := runner_named(min(runners)).skip_marker):
-        base = await _on_base(context, baseline, context.old_suite.listed(focus, old.files, marker))
+    marker = runner_named(min(runners)).skip_marker if len(runners) == 1 else ""
+    if marker or takes_picks(baseline.real):
+
+        def listed(focus: Focus) -> Narrowing:
+            if marker:
+                return context.old_suite.listed(focus, old.files, marker)
+            return Narrowing(picks=replace(context.old_suite.picked(focus), names_the_rest=True))
+
+        base = await _on_base(context, baseline, listed(focus))
         vanished = _missing(base.having(CaseOutcome.SKIPPED, CaseOutcome.PASSED), base, old)
         unproven = [case for case in vanished if case.id not in base.passed]
         wider = context.old_suite.focus_on((name_of(case), case.file) for case in unproven)
         if (both := joined(focus, wider)) != focus:
-            base = await _on_base(
-                context, baseline, context.old_suite.listed(both, old.files, marker)
-            )
+            base = await _on_base(context, baseline, listed(both))
     elif old.result.duration_s < _QUICK_S:
         base = await _on_base(context, baseline, None)
     elif focus := joined(focus, await _making_fewer(context, baseline, old)):

@@ -6,7 +6,7 @@ nothing, and neither does a run that executed nothing.
 """
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
@@ -18,13 +18,13 @@ from reverdict.ecosystems.ecosystem import any_of
 from reverdict.fsm.review.parts import Notice
 from reverdict.fsm.review.results import Failure, Witness
 from reverdict.review.change.suite import Narrowing, Suite
-from reverdict.review.trials.context import Baseline, ReviewContext
+from reverdict.review.trials.context import Baseline, ReviewContext, Start
 from reverdict.review.trials.failures import failure_of, gist
 from reverdict.review.trials.trial import Observation, name_of
 from reverdict.workspace.edits import Edits
 
-BREAK_VARIABLE = "REVERDICT_BREAK"
-"""Lets a hook cut off a test that loops. With `first`, it may also stop at a failed assertion."""
+_BRIEF_CPU_S, _PATIENT_CPU_S = 1, 8
+"""What a hook lets one test take beyond five times its usual, before it cuts it off."""
 _CRASH = any_of(each.crashes for each in known().grammars.values())
 _ASSERTS = any_of((r"(?i:assert|expect|should|verify|check|equal|require\.)", *known().assertions))
 
@@ -67,6 +67,7 @@ class Panel:
     is_traced: bool = False
     under: Edits = field(default_factory=dict)
     """Laid in every run, such as the base's tests."""
+    start: Start | None = None
     _healthy: Observation | None = None
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -80,6 +81,7 @@ class Panel:
                 marks=self.context.to_mark if self.is_traced else (),
                 is_traced=self.is_traced,
                 like=await self.context.reference(self.baseline),
+                start=self.start,
             )
         return self._healthy
 
@@ -94,20 +96,25 @@ class Panel:
         unsteady |= set(filter(self.context.review.is_quarantined, healthy.passed))
         return {id_: case for id_, case in healthy.passed.items() if id_ not in unsteady}
 
-    async def tries(self, purpose: EditKind, edits: Edits, *, twice: bool = False) -> Tried:
-        """With `twice`, a failure counts only if it comes again: chance must vouch for nothing."""
+    async def tries(
+        self, purpose: EditKind, edits: Edits, *, twice: bool = False, places: Collection[int] = ()
+    ) -> Tried:
+        """With `twice`, a failure counts only if it comes again: chance must vouch for nothing.
+
+        `places` are traced places of which one must run before the edits can make a difference.
+        """
         healthy, steady = await self.healthy(), await self.steady()
         if not steady:
             return Tried([], [], is_clean=False)
-        limit_s = self.context.patience_s(healthy, briefly=purpose.waits_briefly)
-        env = {}
-        if purpose.waits_briefly:
-            is_one_enough = not twice and len(steady) == len(healthy.passed) and not healthy.red
-            env[BREAK_VARIABLE] = "first" if is_one_enough else "all"
-        run = partial(self._run, purpose, edits, env, healthy, limit_s)
+        is_brief = purpose.waits_briefly
+        limit_s = self.context.patience_s(healthy, briefly=is_brief)
+        env = {"REVERDICT_PATIENCE": str(_BRIEF_CPU_S if is_brief else _PATIENT_CPU_S)}
+        if is_brief and not twice and len(steady) == len(healthy.passed) and not healthy.red:
+            env["REVERDICT_FIRST_ASSERTION"] = "1"
+        run = partial(self._run, purpose, edits, env, places, healthy, limit_s)
         seen = await run()
         failures = list(self._failures(healthy, steady, seen))
-        if twice and failures and not (purpose.waits_briefly and seen.hangs(healthy)):
+        if twice and failures and not (seen.hangs(healthy) if is_brief else seen.spins):
             again = await run(again=True)
             # By name, as the ids of parameters may vary, and come in another order.
             later = self._failures(healthy, steady, again)
@@ -126,6 +133,7 @@ class Panel:
         purpose: str,
         edits: Edits,
         env: dict[str, str],
+        places: Collection[int],
         healthy: Observation,
         limit_s: float,
         *,
@@ -140,6 +148,8 @@ class Panel:
             timeout_s=limit_s,
             again=again,
             variables=env,
+            start=self.start if places else None,
+            places=places,
         )
         return seen.named_as_in(healthy, is_sure=True)
 

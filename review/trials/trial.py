@@ -13,6 +13,7 @@ from reverdict.checks.measured import Measured
 from reverdict.ecosystems import runner_named
 from reverdict.fsm.checks import Check, CheckResult, CheckStatus
 from reverdict.fsm.review.results import WHOLE_COMMAND
+from reverdict.review.trials.picks import Picks
 from reverdict.workspace.edits import Edits
 
 _BEST_FIRST = (CaseOutcome.SKIPPED, CaseOutcome.PASSED, CaseOutcome.LOAD_ERROR, CaseOutcome.FAILED)
@@ -39,6 +40,13 @@ class Trial:
     purpose: str = field(default="", compare=False)
     is_traced: bool = False
     """Its edits hold statements that note when they run."""
+    picks: Picks | None = None
+    # The rest only tell how it can be run sooner.
+    start: "Trial | None" = field(default=None, compare=False)
+    """A traced run, which this one is the same as until its first test."""
+    places: frozenset[int] = field(default=frozenset(), compare=False)
+    """Where its edits differ from that one's, one of these traced places runs first."""
+    is_repeat: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,8 @@ class Observation:
     marks: frozenset[str] = frozenset()
     trace: Mapping[int, Collection[str]] = field(default_factory=dict)
     """For each traced statement that ran, the tests under which it did, as hooks name them."""
+    saved_s: float = 0
+    """How much longer it would have taken in a runner of its own."""
 
     @classmethod
     def of(
@@ -133,17 +143,22 @@ class Observation:
         return {case.file for case in self.tests if case.file}
 
     @property
+    def duration_s(self) -> float:
+        return self.result.duration_s + self.saved_s
+
+    @property
     def timed_out(self) -> bool:
         return self.result.status is CheckStatus.TIMEOUT
 
     def hangs(self, healthy: "Observation") -> bool:
-        """A limit that a healthy run comes close to shows nothing. A hook's is in CPU time."""
-        if (
-            self.result.exit_code == 128 + signal.SIGPROF
-            or "Profiling timer expired" in self.output
-        ):
-            return True
-        return self.timed_out and self.result.duration_s > 2 * healthy.result.duration_s
+        """A limit that a healthy run comes close to shows nothing."""
+        return self.spins or (self.timed_out and self.duration_s > 2 * healthy.duration_s)
+
+    @property
+    def spins(self) -> bool:
+        """A hook ended it for the CPU time of one test, which no other program's load adds to."""
+        is_signalled = self.result.exit_code == 128 + signal.SIGPROF
+        return is_signalled or "Profiling timer expired" in self.output
 
     @property
     def is_green(self) -> bool:

@@ -22,11 +22,11 @@ INSIDE = "REVERDICT_INSIDE"
 MESSAGE_CHARS = 2000
 MOST_FRAMES = 8
 TEST = "REVERDICT_TEST"
-IS_TRACED = TEST in os.environ
-BREAK = os.environ.get("REVERDICT_BREAK")
 ENVIRON = os.environ
+IS_TRIAL = "REVERDICT_TRIAL" in ENVIRON
 COMPILED_ONCE: Any = globals().get("compiled_once")
-"""Of `sitecustomize.py`, in a trial."""
+LOADED: Any = globals().get("loaded")
+"""These two are of `sitecustomize.py`."""
 # The options of pytest and its plugins with which it takes all its tests, as a control needs.
 NO_PICKING = {
     **dict.fromkeys(("lf", "stepwise", "stepwise_skip", "testmon", "picked", "impacted"), False),
@@ -67,39 +67,43 @@ def leave() -> None:
     os.environ.pop(INSIDE, None)
 
 
-def now_running(test: str = "-") -> None:
-    """Traced statements note this, in child processes too. A star marks a test's fixtures."""
-    if IS_TRACED:
-        ENVIRON[TEST] = dumps(test) if test != "-" else test
-
-
-class Stopwatch:
-    """Under a break, ends the process once a test takes far more CPU time than it did traced."""
+class Watch:
+    """What a trial asks for around each test. A check's own run asks for nothing."""
 
     def __init__(self) -> None:
-        self.file = join(ENVIRON.get("REVERDICT_TRIAL_CACHE", os.devnull), "seconds")
+        self.is_traced = TEST in ENVIRON
+        self.stops_at_assertion = "REVERDICT_FIRST_ASSERTION" in ENVIRON
+        self.patience = float(ENVIRON.get("REVERDICT_PATIENCE") or 0)
+        self.file = join(ENVIRON.get("REVERDICT_CACHE", os.devnull), "seconds")
         self.took: dict[str, float] = {}
         self.began = 0.0
-        if BREAK and os.path.exists(self.file):
+        if self.patience and os.path.exists(self.file):
             with open(self.file) as lines:
-                pairs = sorted(loads(line) for line in lines if line.endswith("]\n"))
-            self.took = {test: seconds for seconds, test in pairs}
+                for run in (loads(line) for line in lines if line.endswith("}\n")):
+                    self.took.update({t: s for t, s in run.items() if s > self.took.get(t, -1)})
+
+    def now_running(self, test: str = "-") -> None:
+        """Traced statements note this, in child processes too. A star marks a test's fixtures."""
+        if self.is_traced:
+            ENVIRON[TEST] = dumps(test) if test != "-" else test
 
     def start(self, test: str) -> None:
+        """With `patience`, the process ends once a test takes far more CPU time than it did."""
         self.began = process_time()
-        if BREAK and test in self.took:
-            setitimer(ITIMER_PROF, 1 + 5 * self.took[test])
+        if self.patience and test in self.took:
+            setitimer(ITIMER_PROF, self.patience + 5 * self.took[test])
 
     def stop(self, test: str) -> None:
-        if BREAK:
+        if self.patience:
             setitimer(ITIMER_PROF, 0)
-        elif IS_TRACED:
-            self.took[test] = process_time() - self.began
+        elif self.is_traced:
+            self.took[test] = round(process_time() - self.began, 3)
+        self.now_running()
 
     def end(self) -> None:
-        if IS_TRACED and COMPILED_ONCE:
+        if self.is_traced and self.took:
             with suppress(OSError), open(self.file, "a") as lines:
-                lines.writelines(f"{dumps([s, test])}\n" for test, s in self.took.items())
+                lines.write(f"{dumps(self.took)}\n")
 
 
 def describe(error: BaseException) -> str:
@@ -113,7 +117,7 @@ def trace_of(frames: Any) -> str:
     """`frames` yields each place with its code, innermost last. No test fails for want of it."""
     with suppress(Exception):
         lines = [
-            f"{place}: {code.strip()}".rstrip(": ") for place, code in (() if BREAK else frames)
+            f"{place}: {code.strip()}".rstrip(": ") for place, code in (() if IS_TRIAL else frames)
         ]
         return "\n".join(line[:MESSAGE_CHARS] for line in lines[-MOST_FRAMES:])
     return ""
@@ -149,11 +153,14 @@ class PytestPlugin:
         self.files: dict[str, str] = {}
         self.ended = 0
         self.stopped = ""
-        self.watch = Stopwatch()
+        self.watch = Watch()
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.session, self.journal = session, Recorder("pytest")
         self.root = str(getattr(self.config, "rootpath", None) or self.config.rootdir)
+
+    def go_on_in_fork(self) -> None:
+        self.journal.pid, self.watch = getpid(), Watch()
 
     def relative(self, path: str) -> str:
         if path not in self.files:
@@ -162,12 +169,11 @@ class PytestPlugin:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         # This also finds its file before a fixture can patch `os.path`.
-        now_running("*" + self.id_of(nodeid))
+        self.watch.now_running("*" + self.id_of(nodeid))
         self.watch.start(nodeid)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self.watch.stop(nodeid)
-        now_running()
 
     def id_of(self, nodeid: str) -> str:
         path, colons, rest = nodeid.partition("::")
@@ -189,7 +195,7 @@ class PytestPlugin:
             self.journal.add(**self.case(report))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        now_running("*" * (report.when != "setup") + self.id_of(report.nodeid))
+        self.watch.now_running("*" * (report.when != "setup") + self.id_of(report.nodeid))
         key = (report.nodeid, id(getattr(report, "node", None)))  # the xdist worker, if any
         if report.outcome in ("rerun", "retried"):
             self.retried.add(report.nodeid)
@@ -202,7 +208,7 @@ class PytestPlugin:
             # At once, since the process may not live to see the teardown.
             case.update(outcome="failed", message=self.message(report))
             self.journal.add(**case, trace=trace_of(frames_in_report(report.longrepr)))
-            if BREAK == "first" and case["message"].startswith("AssertionError"):
+            if self.watch.stops_at_assertion and case["message"].startswith("AssertionError"):
                 self.session.shouldfail = "a test noticed the break"
         elif report.when == "call" and case["outcome"] != "failed":
             # After those of its subtests, so the case's own report has the last word.
@@ -275,19 +281,21 @@ def watch_pytest(module: Any) -> None:
         if not enter():
             return prepare(*args, **kwargs)
         keep_plugin_bytecode()
-        if COMPILED_ONCE:
+        if "REVERDICT_CACHE" in ENVIRON:
             share_rewritten_tests()
+        trial: Any = IS_TRIAL and LOADED("pytest_trial.py")["Trial"](SHARED, LOADED, COMPILED_ONCE)
         try:
             config = prepare(*args, **kwargs)
         except BaseException:
             leave()
             raise
         config.add_cleanup(leave)
-        if COMPILED_ONCE:  # nobody reads a trial's tracebacks, and the usual ones are slow to make
-            config.option.tbstyle = "native"
         if os.environ.get("REVERDICT_ALL_TESTS"):
             vars(config.option).update(NO_PICKING)
-        config.pluginmanager.register(PytestPlugin(config), "reverdict-journal")
+        journal = PytestPlugin(config)
+        config.pluginmanager.register(journal, "reverdict-journal")
+        if trial:
+            trial.join(config, journal)
         return config
 
     module._prepareconfig = prepare_with_journal
@@ -312,7 +320,7 @@ class UnittestListener:
         self.journal = Recorder("unittest")
         self.written: Any = None
         self.subtest_passed = False
-        self.watch = Stopwatch()
+        self.watch = Watch()
 
     def listen_to(self, result: Any) -> Any:
         for method, outcome in self.OUTCOMES:
@@ -330,7 +338,7 @@ class UnittestListener:
     def hear(self, outcome: str, test: Any, detail: Any) -> None:
         error = detail[1] if isinstance(detail, tuple) else None
         if outcome == "started":
-            now_running(test.id())
+            self.watch.now_running(test.id())
             self.watch.start(test.id())
         elif outcome == "subtest" and error is None:
             self.subtest_passed = True
@@ -339,7 +347,6 @@ class UnittestListener:
             # A case with a skipped subtest gets no result of its own.
             self.write(test, "passed" if self.subtest_passed else "skipped", None)
             self.written, self.subtest_passed = None, False
-            now_running()
         elif not (outcome == "skipped" and hasattr(test, "test_case")):
             self.write(test, "failed" if outcome == "subtest" else outcome, error)
 

@@ -3,7 +3,7 @@
 It runs in the project's interpreter, so it keeps to Python 3.7 and its standard library.
 """
 
-# ruff: noqa: PTH100, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH100, PTH118, PTH119, PTH120
 from __future__ import annotations
 
 import os
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-CODE = os.environ.get("REVERDICT_TRIAL_CACHE", "")
+CODE = os.environ.get("REVERDICT_CACHE", "")
+IS_TRIAL = "REVERDICT_TRIAL" in os.environ
 OPEN = open
 WATCHED = {"_pytest.config": "watch_pytest", "unittest.runner": "watch_unittest"}
 
@@ -24,11 +25,7 @@ class Finder:
 
     def __init__(self) -> None:
         self.busy = False
-        self.journal: dict[str, Any] = {
-            "__name__": "reverdict_journal",
-            "__file__": __file__,
-            "compiled_once": CODE and compiled_once,
-        }
+        self.journal: dict[str, Any] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in WATCHED or self.busy:
@@ -51,10 +48,18 @@ class Finder:
         return spec
 
     def watch(self, name: str, module: Any) -> None:
-        if WATCHED[name] not in self.journal:
-            with open(os.path.join(HERE, "python_journal.py"), "rb") as source:
-                exec(compile(source.read(), source.name, "exec"), self.journal)
+        self.journal = self.journal or loaded("python_journal.py")
         self.journal[WATCHED[name]](module)
+
+
+def loaded(hook: str) -> dict[str, Any]:
+    """What a file beside this one defines. It is no module, so that no test can see it."""
+    path = os.path.join(HERE, hook)
+    names = {"__name__": hook, "__file__": path, "compiled_once": compiled_once, "loaded": loaded}
+    with OPEN(path, "rb") as stream:
+        source = stream.read()
+    exec(compiled_once(source, hook, lambda: compile(source, hook, "exec")), names)
+    return names
 
 
 def keep_library_bytecode() -> None:
@@ -77,17 +82,21 @@ def keep_library_bytecode() -> None:
 
 
 def compiled_once(source: bytes, name: str, compile_it: Any) -> Any:
-    """The trials of one review share the code of the files that they share, by its content."""
+    """Trials use the code that was compiled before, by its content. A check itself only adds."""
+    if not CODE:
+        return compile_it()
     import _imp
     import marshal
 
     key = b"\0".join((os.fsencode(f"{name} {sys.version} {sys.flags.optimize}"), source))
     file = os.path.join(CODE, _imp.source_hash(1, key).hex() + _imp.source_hash(2, key).hex())
     try:
-        with OPEN(file, "rb") as kept:
-            return marshal.loads(kept.read())
+        if IS_TRIAL:
+            with OPEN(file, "rb") as kept:
+                return marshal.loads(kept.read())
     except (OSError, ValueError, EOFError):  # not there, or still being written
-        code = compile_it()
+        pass
+    code = compile_it()
     try:
         with OPEN(file, "xb") as new:
             new.write(marshal.dumps(code))
