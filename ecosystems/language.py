@@ -71,6 +71,8 @@ class Language:
     """A command may name a file as `folder.module`."""
     shares_definitions = False
     """It has no import of a file: definitions are simply there for the whole package."""
+    has_modules = False
+    """What one file defines is out of the others' sight, unless they import it."""
     has_tests_in_source = False
     needs_test_files = False
     """Other code may refer to a test file, so none can be taken away."""

@@ -30,6 +30,8 @@ class Runner(Reader):
     has_trial_hook: ClassVar[bool] = False
     """Its hook runs just the tests that a trial picks, and can keep it up between trials."""
     has_journal_per_file: ClassVar[bool] = False
+    isolates_files: ClassVar[bool] = False
+    """Nothing that one test file does in memory reaches another."""
     hides_files: ClassVar[bool] = False
     """It does not say which file a test is in."""
     drops_cases: ClassVar[str] = ""

@@ -40,7 +40,7 @@ try { const p = globalThis.process; (p.getBuiltinModule ? p.getBuiltinModule("fs
 
 
 class JavaScript(Syntax):
-    index_name = "index"
+    index_name, has_modules = "index", True
     import_endings = words(".js .mjs .cjs .jsx .ts .tsx .json /index.js /index.ts")
     strings = ("string", "template_string")
     functions = ("function_declaration", "method_definition")

@@ -24,7 +24,7 @@ class Jest(Runner):
     passes_unexpectedly = "Failing test passed even though it was supposed to fail"
     lists_only = "--listTests|--showConfig|--clearCache|-v"
     stops_early = r"--bail(=\d+)?"
-    keeps_journal = True
+    keeps_journal = isolates_files = True
     sign = (
         rf"Test Suites: |Tests: +\d+ [a-z]|No tests found(?:, | related)|  ● +process\.ex|{_FILE}"
     )
@@ -78,7 +78,7 @@ class Vitest(Runner):
     passes_unexpectedly = "Expect test to fail"
     lists_only = "(?<=vitest )list|-v"
     stops_early = r"--bail(=\d+)?"
-    keeps_journal = speaks_tap = True
+    keeps_journal = isolates_files = speaks_tap = True
     sign = rf'{_HEADER}| Test Files  |No test files found, |\{{"numTotalTestSuites"'
 
     def begin(self) -> None:
@@ -220,7 +220,7 @@ class NodeTest(Runner):
     runner = "node"
     passes_unexpectedly = "test was expected to fail but passed"
     call = r"(?:node|tsx) (?:\S+ )*?--test"
-    keeps_journal = has_journal_per_file = speaks_tap = True
+    keeps_journal = has_journal_per_file = isolates_files = speaks_tap = True
     sign = r"# Subtest: |[✔✖﹣] .*\([\d.]+ms\)|▶ |[#\u2139] tests \d"
 
     def begin(self) -> None:

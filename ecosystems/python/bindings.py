@@ -38,8 +38,8 @@ def module_of(node: ast.ImportFrom) -> str:
 
 class _Module:
     def __init__(self, source: Source, path: str) -> None:
-        self.source, self.path, self.uses = source, path, uses_in(source.tree)
-        nodes = list(ast.walk(source.tree))
+        self.source, self.path, nodes = source, path, source.nodes
+        self.uses, self.lines = uses_in(nodes), source.utf8.splitlines()
         self.attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         self.exported = {
             each.value
@@ -90,7 +90,7 @@ class _Module:
         name, is_standard = key_of(alias), _is_standard(node, alias)
         first, *rest = name.split(".")
         is_used = name == "*" or bool(self.uses[first] and self.attributes.issuperset(rest))
-        lines = self.source.utf8.splitlines()[node.lineno - 1 : node.end_lineno]
+        lines = self.lines[node.lineno - 1 : node.end_lineno]
         is_kept = not is_used and bool(_KEPT_ON_PURPOSE.search(b"\n".join(lines).decode()))
         is_public = name in self.exported or alias.asname == alias.name
         if isinstance(node, ast.Import):

@@ -34,7 +34,7 @@ _NO_LINT = "".join(f"# {word}\n" for word in ("flake8: noqa", "isort: skip_file"
 class Python(Language):
     package_file, index_name = "__init__.py", "__init__"
     import_endings = (".py", "/__init__.py")
-    has_dotted_modules = needs_test_files = True
+    has_modules = has_dotted_modules = needs_test_files = True
 
     def shape(self, content: bytes, without: Collection[str] = ()) -> str | None:
         return _unless_too_deep(lowered(content), lambda source: shape(source, without))

@@ -3,10 +3,16 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from copy import deepcopy
 
-from reverdict.ecosystems.python.source import Function, Source, definitions, is_bare_string
+from reverdict.ecosystems.python.source import (
+    Function,
+    Source,
+    definitions,
+    is_bare_string,
+    statements,
+)
 
 _INERT_DECORATORS = {"property", "staticmethod", "classmethod", "cached_property", "abstractmethod"}
 _DIRECTIVE = re.compile(r"(?m)\A#!.*|^# /// \w+\s(?:#.*\n)*?# ///|^#\s*(?:cython|distutils):.*")
@@ -32,10 +38,11 @@ def names_and_strings(source: Source) -> str:
 
 def types(source: Source) -> list[str]:
     found = re.findall(r"#\s*(?:type|mypy|pyright):.*", source.utf8.decode())
-    for node in ast.walk(source.tree):
-        if hint := getattr(node, "annotation", None) or getattr(node, "returns", None):
-            found.append(ast.dump(hint))
-        elif isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING":
+    for node in statements(source.tree):
+        arguments = ast.iter_child_nodes(node.args) if isinstance(node, Function) else ()
+        hints = (getattr(each, "annotation", None) for each in (node, *arguments))
+        found += map(ast.dump, filter(None, (*hints, getattr(node, "returns", None))))
+        if isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING":
             found.append(ast.dump(node))
     return found
 
@@ -50,11 +57,11 @@ def _directives(source: Source) -> str:
 def untyped_shape(source: Source) -> str:
     """Annotations in a class body or on a decorated function stay: libraries act on those."""
     plain = _Plain(()).visit(source.fresh_tree())
-    used_before = uses_in(plain)
+    used_before = uses_in(ast.walk(plain))
     tree = _Untyped().visit(plain)
-    used = uses_in(tree)
+    used = uses_in(ast.walk(tree))
     tree.body = [node for node in tree.body if not _only_for_types(node, used)]
-    used = uses_in(tree)
+    used = uses_in(ast.walk(tree))
     unused = {
         key_of(alias)
         for node in tree.body
@@ -213,6 +220,6 @@ def assigned(node: ast.stmt) -> str | None:
     return None
 
 
-def uses_in(tree: ast.AST) -> Counter[str]:
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+def uses_in(nodes: Iterable[ast.AST]) -> Counter[str]:
+    names = (node for node in nodes if isinstance(node, ast.Name))
     return Counter(name.id for name in names if isinstance(name.ctx, ast.Load))

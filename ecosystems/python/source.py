@@ -6,7 +6,7 @@ import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from reverdict.ecosystems.language import Splice, spliced
@@ -24,6 +24,10 @@ class Source:
     tree: ast.Module
     """Shared, so never to be changed."""
     line_starts: tuple[int, ...]
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.tree))
 
     def fresh_tree(self) -> ast.Module:
         return _parse(self.utf8.decode())

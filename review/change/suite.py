@@ -14,6 +14,7 @@ from reverdict.ecosystems import language_of
 from reverdict.ecosystems.language import Definition
 from reverdict.ecosystems.paths import is_named_as_test, is_test_path
 from reverdict.ecosystems.runner import Runner
+from reverdict.fsm.record import to_utf8
 from reverdict.fsm.review.change import Change, Kind
 from reverdict.review.change.versions import Side, Versions
 from reverdict.review.trials.picks import Picks
@@ -56,6 +57,13 @@ class Suite:
 
     def text(self, path: str) -> bytes:
         return self._versions.text(self._side, path)
+
+    def without(self, path: str, tests: Iterable[Definition]) -> bytes:
+        """The file less those tests, and less the lines that hold nothing."""
+        text = self.text(path)
+        for test in tests:
+            text = text.replace(to_utf8(test.text), b"", 1)
+        return b"".join(line for line in text.splitlines(keepends=True) if line.strip(b"; \t\r\n"))
 
     def find(self, name: str, file: str | None) -> list[Written]:
         """The definitions that a case's id, without its parameters, may stand for."""

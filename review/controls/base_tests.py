@@ -21,6 +21,7 @@ from reverdict.review.trials.context import (
     ReviewContext,
     fails_in_isolation,
 )
+from reverdict.review.trials.edited_tests import EditedTests
 from reverdict.review.trials.failures import failure_of
 from reverdict.review.trials.lost_tests import lost_tests
 from reverdict.review.trials.old_tests import (
@@ -78,7 +79,7 @@ class _OnNewSource:
         context, old, red = self.context, self.reference, dict[str, Case]()
         # A runner that picks its tests may have left out some that fail.
         if self.edits or self.before.check != self.baseline.check or self._picks_and_is_red:
-            old = await self._old(None, again=False)
+            old = await self._only_edited() or await self._old(None, again=False)
             if not old.passed and not _has_tests(context):
                 return BaseTests()
             if old.result.status is CheckStatus.NOT_RUN or self._ran_nothing(old):
@@ -111,6 +112,18 @@ class _OnNewSource:
     @property
     def _picks_and_is_red(self) -> bool:
         return self.context.picks_its_tests(self.baseline.check) and bool(self.reference.red)
+
+    async def _only_edited(self) -> Observation | None:
+        """The same as a whole run would give, if running just the edited tests can tell that."""
+        context, reference = self.context, self.reference
+        is_same_check = self.before.check == self.baseline.check
+        if not (is_same_check and self.baseline.real.names_its_tests and context.takes_shortcuts):
+            return None
+        edited = EditedTests(context, self.edits.keys(), reference)
+        if edited.are_all or not edited.old:
+            return None if edited.are_all else edited.with_the_rest(None)
+        narrowing = context.narrow(context.old_suite, edited.old, reference)
+        return edited.with_the_rest(await self._old(narrowing, again=False)) if narrowing else None
 
     async def _old(self, narrowing: Narrowing | None, *, again: bool) -> Observation:
         """The first run leaves marks."""

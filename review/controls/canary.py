@@ -14,7 +14,15 @@ from reverdict.fsm.review.results import Canary, Cause, Unloaded
 from reverdict.reports.plain import listed
 from reverdict.review.change import config
 from reverdict.review.change.ignored import ignored_imports
-from reverdict.review.trials.context import Baseline, ReviewContext, can_mark, fails_in_isolation
+from reverdict.review.change.suite import Narrowing
+from reverdict.review.trials.context import (
+    Baseline,
+    ReviewContext,
+    can_mark,
+    fails_in_isolation,
+    takes_picks,
+)
+from reverdict.review.trials.picks import Picks
 
 _MOST_UNMET = 5
 
@@ -25,6 +33,10 @@ async def measure(context: ReviewContext, _: str) -> Canary:
     to_break = [file.path for file in files if file.path not in to_mark]
     broke: set[str] = set()
     for baseline in context.baselines:
+        if not context.marks.issuperset(to_mark) and takes_picks(baseline.real):
+            # Most files are loaded when the tests are collected.
+            no_tests = Narrowing(picks=Picks())
+            await context.run("marked files", baseline, {}, no_tests, marks=context.to_mark)
         if not context.marks.issuperset(to_mark):
             seen = await context.run("marked files", baseline, {}, marks=context.to_mark)
             if not (seen.passed or seen.is_green or context.marks.issuperset(to_mark)):

@@ -72,8 +72,14 @@ def _suspects(context: ReviewContext) -> Iterator[Written]:
     old, new = context.old_suite.tests, context.new_suite.tests
     changed = [file for file in context.change.having(Kind.TESTS) if file.executable]
     edited = {file.path for file in changed if file.old}
-    today = [lines_of_test(t) for file in context.change.files for t in new.get(file.path, ())]
+    today = {t.text: lines_of_test(t) for f in context.change.files for t in new.get(f.path, ())}
     helpers = {file.path: _weaker_helpers(context, file.path) for file in changed}
+
+    def is_kept(test: Definition) -> bool:
+        was = lines_of_test(test)
+        renamed = context.swaps.follower.renamed(to_utf8("\n".join(was))).decode().split("\n")
+        return any(_checks_as_much(w, n) for w in (renamed, was) for n in today.values())
+
     for path, tests in old.items():
         through = {
             name
@@ -83,10 +89,7 @@ def _suspects(context: ReviewContext) -> Iterator[Written]:
         }
         for test in tests if through or path in edited else ():
             uses_them = _ALL in through or not through.isdisjoint(re.findall(r"\w+", test.text))
-            was = lines_of_test(test)
-            renamed = context.swaps.follower.renamed(to_utf8("\n".join(was))).decode().split("\n")
-            is_kept = any(_checks_as_much(w, n) for w in (renamed, was) for n in today)
-            if uses_them or (path in edited and not is_kept):
+            if uses_them or (path in edited and not (test.text in today or is_kept(test))):
                 yield path, test
 
 
@@ -94,7 +97,10 @@ def _weaker_helpers(context: ReviewContext, path: str) -> set[str]:
     """Their names. A new one counts if it fakes something for every test."""
     suites = (context.old_suite, context.new_suite)
     now_at = next((f.path for f in context.change.files if f.renamed_from == path), path)
-    old, new = (helpers_of(context, *each) for each in zip(suites, (path, now_at), strict=True))
+    sides = [*zip(suites, (path, now_at), strict=True)]
+    if len({suite.without(at, suite.tests.get(at, ())) for suite, at in sides}) == 1:
+        return set()
+    old, new = (helpers_of(context, *each) for each in sides)
     found = {name for name, lines in old.items() if not _checks_as_much(lines, new.get(name, []))}
     was, now = (len(_FOR_EVERY_TEST.findall(suite.text(path))) for suite in suites)
     fakes = any(_FAKES.search(line) for name in new.keys() - old.keys() for line in new[name])

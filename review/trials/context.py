@@ -19,7 +19,7 @@ from reverdict.fsm.review.results import Control, ControlResult, Finding, NotRun
 from reverdict.review.change.picking import ALL_TESTS, picks_its_tests
 from reverdict.review.change.suite import Focus, Narrowing, Suite
 from reverdict.review.change.swaps import Swaps
-from reverdict.review.trials.executor import Executor
+from reverdict.review.trials.executor import Executor, takes_shortcuts
 from reverdict.review.trials.picks import Picks
 from reverdict.review.trials.trial import Observation, Trial, name_of
 from reverdict.sandbox.route import IsolationFailed
@@ -58,6 +58,7 @@ class ControlContext:
         self.check_timeout_s = check_timeout_s
         self.baselines: Sequence[Baseline] = ()
         self.marks: set[str] = set()
+        self.takes_shortcuts = takes_shortcuts()
         self._executor = executor
         self._seen: list[tuple[Trial, Observation]] = []
         self._answers: dict[Check, str] = {}

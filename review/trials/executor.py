@@ -20,6 +20,11 @@ from reverdict.sandbox.strict import FOR_CHECKS, confine
 from reverdict.workspace.edits import Edits, File
 
 
+def takes_shortcuts() -> bool:
+    """Without them, every trial starts its own runner, and nothing is taken from another run."""
+    return not os.environ.get("REVERDICT_NO_SHORTCUTS")
+
+
 class Executor(Protocol):
     @property
     def route(self) -> Literal["overlay", "copy"] | None:
@@ -53,7 +58,7 @@ class LocalExecutor:
         """`cache` is the folder that the real checks filled. The strict sandbox cannot see it."""
         self._root, self._masker = root, masker
         self._cache = None if sandbox == "strict" else cache
-        self._keeps_warm = keeps_warm and not os.environ.get("REVERDICT_NO_SHORTCUTS")
+        self._keeps_warm = keeps_warm and takes_shortcuts()
         self._warm: WarmRunners | None = None
         self._setting_up = (
             confine(root, env, FOR_CHECKS)

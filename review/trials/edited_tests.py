@@ -1,0 +1,133 @@
+"""Which of the base's tests could give another result than they did in the real check.
+
+A test whose text and surroundings are unchanged gives the same, unless a changed test leaves
+something behind for it. When in doubt, all of them run.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from reverdict.checks.cases import Case, CaseOutcome
+from reverdict.ecosystems import grammar_of, language_of, runner_named
+from reverdict.ecosystems.language import Definition
+from reverdict.ecosystems.paths import is_runner_configuration
+from reverdict.fsm.record import to_utf8
+from reverdict.fsm.review.change import Kind
+from reverdict.review.change.suite import Focus, Suite
+from reverdict.review.parts.outline import outline_of
+from reverdict.review.trials.context import ReviewContext
+from reverdict.review.trials.side_effects import has_side_effects
+from reverdict.review.trials.trial import Observation, name_of
+
+
+class EditedTests:
+    """`paths` are the files that differ between the base's tests and the change's."""
+
+    def __init__(
+        self, context: ReviewContext, paths: Collection[str], reference: Observation
+    ) -> None:
+        self._context, self._reference = context, reference
+        self.old: dict[str, frozenset[Definition] | None] = {}
+        self._new: dict[str, frozenset[Definition] | None] = {}
+        change = context.change
+        is_plain = not (change.renames or any(file.renamed_from for file in change.files))
+        is_known = reference.is_green and all(case.file for case in reference.tests)
+        self.are_all = not (is_plain and is_known and all(map(self._is_told_apart, paths)))
+
+    def with_the_rest(self, edited: Observation | None) -> Observation | None:
+        """A run of `old`, with the real check's results for the others. None if it is amiss."""
+        old_suite, reference = self._context.old_suite, self._reference
+        own = [
+            case for case in (edited.tests if edited else ()) if _is_in(self.old, old_suite, case)
+        ]
+        seen = {each for case in own for each in old_suite.find(name_of(case), case.file)}
+        wanted = {(path, test) for path, tests in self.old.items() for test in tests or ()}
+        whole = {path for path, tests in self.old.items() if tests is None}
+        if edited and not (edited.is_green and wanted <= seen and whole <= edited.files):
+            return None
+        rest = [c for c in reference.tests if not _is_in(self._new, self._context.new_suite, c)]
+        skipped = sum(case.outcome is CaseOutcome.SKIPPED for case in (*rest, *own))
+        result = reference.result.but(cases=len(rest) + len(own) - skipped, skipped=skipped)
+        return replace(reference, result=result, tests=[*rest, *own])
+
+    def _is_told_apart(self, path: str) -> bool:
+        suites = self._context.old_suite, self._context.new_suite
+        old, new = (suite.tests.get(path, []) for suite in suites)
+        language = language_of(path)
+        if not (language and language.has_modules and (old or new)):
+            return False
+        if is_runner_configuration(path):
+            return False
+        gone, come = _only_in(old, new), _only_in(new, old)
+        is_one_by_one = self._is_same_around(path, gone, come) and self._names_each(path, new)
+        texts = [
+            _indented(suite, path, side) for suite, side in zip(suites, (gone, come), strict=True)
+        ]
+        texts = texts if is_one_by_one else [suite.text(path) for suite in suites]
+        grammar = grammar_of(path)
+        before, after = (grammar and outline_of(grammar, text) for text in texts)
+        if not (before and after) or has_side_effects(before, after):
+            runners = self._reference.result.runners
+            if not all(runner_named(each).isolates_files for each in runners):
+                return False
+            is_one_by_one = False
+        self._new[path] = frozenset(come) if is_one_by_one else None
+        if gone if is_one_by_one else old:
+            self.old[path] = frozenset(gone) if is_one_by_one else None
+        return is_one_by_one or not self._is_used_by_others(path)
+
+    def _is_same_around(
+        self, path: str, gone: Iterable[Definition], come: Iterable[Definition]
+    ) -> bool:
+        """But for comments, and imports of names that the old file never spelled."""
+        context, language = self._context, language_of(path)
+        old = context.old_suite.without(path, gone)
+        new = context.new_suite.without(path, come)
+        if old == new:
+            return True
+        if language is None or not old:
+            return False
+        words = set(re.findall(r"\w+", context.old_suite.text(path).decode(errors="replace")))
+        imported = (each.name for each in language.bindings(new, path) if each.text)
+        fresh = {name for name in imported if name.isidentifier() and name not in words}
+        if any(not file.old for file in context.change.having(Kind.SOURCE)):
+            fresh = set()  # importing a new module may do anything
+        shape = language.shape(old)
+        return shape is not None and shape == language.shape(new, fresh)
+
+    def _names_each(self, path: str, tests: Collection[Definition]) -> bool:
+        """Whether each case of that file stands for one test as it is written."""
+        suite, cases = self._context.new_suite, self._reference.tests
+        names = {name_of(case) for case in cases if case.file == path}
+        are_unique = len({(test.group, test.name) for test in tests}) == len(tests)
+        return are_unique and all(len(suite.find(name, path)) == 1 for name in names)
+
+    def _is_used_by_others(self, path: str) -> bool:
+        stem = to_utf8(posixpath.splitext(posixpath.basename(path))[0])
+        named, suite = re.compile(rb"\b%s\b" % re.escape(stem)), self._context.old_suite
+        return any(named.search(suite.text(other)) for other in suite.tests if other != path)
+
+
+def _only_in(one: Iterable[Definition], other: Iterable[Definition]) -> list[Definition]:
+    there = {(test.group, test.text) for test in other}
+    return [test for test in one if (test.group, test.text) not in there]
+
+
+def _indented(suite: Suite, path: str, tests: Iterable[Definition]) -> bytes:
+    """One after the other, each as far to the left as it can stand."""
+
+    def lines(test: Definition) -> Iterator[str]:
+        first = suite.text(path).splitlines()[test.line - 1]
+        indent = " " * (len(first) - len(first.lstrip(b" ")))
+        return (line.removeprefix(indent) + "\n" for line in test.text.splitlines())
+
+    return to_utf8("".join(line for test in tests for line in lines(test)))
+
+
+def _is_in(focus: Focus, suite: Suite, case: Case) -> bool:
+    if case.file in focus and focus[case.file] is None:
+        return True
+    found = suite.find(name_of(case), case.file)
+    return any(test in (focus.get(path) or ()) for path, test in found)
