@@ -22,8 +22,10 @@ from reverdict.review.trials.trial import Observation
 class Controls:
     def __init__(self, run: Debate, here: Surroundings, executor: Executor | None = None) -> None:
         plan, review = run.plan, run.plan.review
-        root, env, masker, _ = here
-        self._executor = executor or LocalExecutor(root, env, masker, sandbox=plan.sandbox)
+        root, env, masker, _, cache = here
+        self._executor = executor or LocalExecutor(
+            root, env, masker, sandbox=plan.sandbox, cache=cache
+        )
         self._context = ControlContext(self._executor, plan.check_timeout_s)
         if review:
             versions = Versions.of(open_repository(root), review.change)

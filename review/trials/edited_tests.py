@@ -127,7 +127,7 @@ def _indented(suite: Suite, path: str, tests: Iterable[Definition]) -> bytes:
 
 
 def _is_in(focus: Focus, suite: Suite, case: Case) -> bool:
-    if case.file in focus and focus[case.file] is None:
+    if focus.get(case.file or "", ()) is None:
         return True
     found = suite.find(name_of(case), case.file)
     return any(test in (focus.get(path) or ()) for path, test in found)

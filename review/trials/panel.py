@@ -6,7 +6,7 @@ nothing, and neither does a run that executed nothing.
 """
 
 import asyncio
-from collections.abc import Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
@@ -18,13 +18,16 @@ from reverdict.ecosystems.ecosystem import any_of
 from reverdict.fsm.review.parts import Notice
 from reverdict.fsm.review.results import Failure, Witness
 from reverdict.review.change.suite import Narrowing, Suite
-from reverdict.review.trials.context import Baseline, ReviewContext, Start
+from reverdict.review.trials.context import Baseline, ReviewContext, Start, takes_picks
 from reverdict.review.trials.failures import failure_of, gist
+from reverdict.review.trials.picks import Picks
 from reverdict.review.trials.trial import Observation, name_of
 from reverdict.workspace.edits import Edits
 
 _BRIEF_CPU_S, _PATIENT_CPU_S = 1, 8
 """What a hook lets one test take beyond five times its usual, before it cuts it off."""
+_MANY_TESTS = 60
+_NONE_LOADS = {Failure.DOES_NOT_LOAD}
 _CRASH = any_of(each.crashes for each in known().grammars.values())
 _ASSERTS = any_of((r"(?i:assert|expect|should|verify|check|equal|require\.)", *known().assertions))
 
@@ -106,52 +109,79 @@ class Panel:
         healthy, steady = await self.healthy(), await self.steady()
         if not steady:
             return Tried([], [], is_clean=False)
+        attempt = partial(self._attempt, purpose, edits, places, twice=twice)
+        # A few tests all run, so that the report can name each witness.
+        is_long = purpose is EditKind.PUT_BACK and len(steady) > _MANY_TESTS
+        if (purpose.waits_briefly or is_long) and takes_picks(healthy):
+            tried, seen = await attempt(until_assertion=True)
+            is_settled = any(each.by == "assertion" for each in tried.notices)
+            if is_settled or not seen.red or len(seen.cases) >= len(healthy.cases):
+                return tried
+        return (await attempt(until_assertion=False))[0]
+
+    async def _attempt(
+        self,
+        purpose: EditKind,
+        edits: Edits,
+        places: Collection[int],
+        *,
+        twice: bool,
+        until_assertion: bool,
+    ) -> tuple[Tried, Observation]:
+        healthy, steady = await self.healthy(), await self.steady()
         is_brief = purpose.waits_briefly
-        limit_s = self.context.patience_s(healthy, briefly=is_brief)
         env = {"REVERDICT_PATIENCE": str(_BRIEF_CPU_S if is_brief else _PATIENT_CPU_S)}
-        if is_brief and not twice and len(steady) == len(healthy.passed) and not healthy.red:
-            env["REVERDICT_FIRST_ASSERTION"] = "1"
-        run = partial(self._run, purpose, edits, env, places, healthy, limit_s)
-        seen = await run()
+        env |= {"REVERDICT_FIRST_ASSERTION": "1"} if until_assertion else {}
+
+        async def run(narrowing: Narrowing | None, *, again: bool) -> Observation:
+            seen = await self.context.run(
+                purpose,
+                self.baseline,
+                {**self.under, **edits},
+                narrowing,
+                timeout_s=self.context.patience_s(healthy, briefly=is_brief),
+                again=again,
+                variables=env,
+                start=self.start if places else None,
+                places=places,
+            )
+            return seen.named_as_in(healthy, is_sure=narrowing is self.narrowing)
+
+        seen = await run(self.narrowing, again=False)
         failures = list(self._failures(healthy, steady, seen))
-        if twice and failures and not (seen.hangs(healthy) if is_brief else seen.spins):
-            again = await run(again=True)
-            # By name, as the ids of parameters may vary, and come in another order.
-            later = self._failures(healthy, steady, again)
-            repeated = {(name_of(steady[each.test]), each.how) for each in later}
-            failures = [f for f in failures if (name_of(steady[f.test]), f.how) in repeated]
-            seen = seen if failures else again
+        is_sure = seen.hangs(healthy) if is_brief else seen.spins
+        # A part that cannot go back alone shows nothing either way.
+        is_sure |= purpose is EditKind.PUT_BACK and {f.how for f in failures} == _NONE_LOADS
+        if twice and failures and not is_sure:
+            failures, seen = await self._repeated(failures, seen, partial(run, again=True))
         failures.sort(key=lambda each: not each.how.is_strong)
         strong = (each for each in failures if each.how.is_strong)
         notices = [self._notice(each, steady[each.test], seen) for each in strong]
         notices.sort(key=lambda each: each.by)
         # By count, as ids may vary from run to run.
-        return Tried(failures, notices, not failures and len(seen.passed) >= len(steady))
+        return Tried(failures, notices, not failures and len(seen.passed) >= len(steady)), seen
 
-    async def _run(
+    async def _repeated(
         self,
-        purpose: str,
-        edits: Edits,
-        env: dict[str, str],
-        places: Collection[int],
-        healthy: Observation,
-        limit_s: float,
-        *,
-        again: bool = False,
-    ) -> Observation:
-        laid = {**self.under, **edits}
-        seen = await self.context.run(
-            purpose,
-            self.baseline,
-            laid,
-            self.narrowing,
-            timeout_s=limit_s,
-            again=again,
-            variables=env,
-            start=self.start if places else None,
-            places=places,
-        )
-        return seen.named_as_in(healthy, is_sure=True)
+        failures: list[Witness],
+        seen: Observation,
+        run: Callable[[Narrowing | None], Awaitable[Observation]],
+    ) -> tuple[list[Witness], Observation]:
+        """Those that fail again: alone, which is quick, or else among the others."""
+        healthy, steady = await self.healthy(), await self.steady()
+
+        def failing_in(again: Observation) -> list[Witness]:
+            # By name, as the ids of parameters may vary, and come in another order.
+            later = self._failures(healthy, steady, again)
+            repeated = {(name_of(steady[each.test]), each.how) for each in later}
+            return [f for f in failures if (name_of(steady[f.test]), f.how) in repeated]
+
+        if takes_picks(healthy) and (red := [f for f in failures if f.test in seen.red]):
+            alone = Narrowing(picks=Picks.of(steady[each.test] for each in red))
+            if {*red} <= {*failing_in(await run(alone))}:
+                return red, seen
+        repeated = failing_in(again := await run(self.narrowing))
+        return repeated, seen if repeated else again
 
     def _failures(
         self, healthy: Observation, steady: dict[str, Case], seen: Observation

@@ -18,7 +18,7 @@ _EXPECTS_AN_ERROR = re.compile(r".*(?i:raises|warns|throws)")
 _LASTS = re.compile(r"^global |\. start \( \)$")
 """The second is how a patch is applied that nothing takes back by itself."""
 _BINDS = re.compile(
-    r"^([\w$, ]+?) (?::[^=]*)?= |^(?:const|let|var) ([^=]+)|\bas ([\w$]+)|^for (.+?) (?:in|of) "
+    r"^([\w$, ]+?) (?::[^=]*)?=(?!=)|^(?:const|let|var) ([^=]+)|\bas ([\w$]+)|^for (.+?) (?:in|of) "
 )
 
 

@@ -15,3 +15,5 @@ class Surroundings(NamedTuple):
     masker: Masker
     read: Callable[[Digest], bytes]
     """Gives a blob of the log."""
+    cache: Path | None = None
+    """Where the checks' hooks left what trials may use again."""

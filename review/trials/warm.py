@@ -25,7 +25,7 @@ from reverdict.review.trials.trial import Observation, Trial
 from reverdict.sandbox.route import Isolation
 from reverdict.sandbox.served import Served
 
-_MOST_RUNNERS = 3
+_MOST_RUNNERS = 4
 
 
 @dataclass(eq=False)
@@ -54,11 +54,12 @@ class WarmRunners:
         """None if it needs a runner of its own."""
         if trial.start and (seen := await self._from_its_start(trial, trial.start)):
             return seen
-        # A second opinion gets another hash seed. And a launcher may build or install.
-        if trial.is_repeat or any(map(_may_be_built, trial.edits)):
+        if any(map(_may_be_built, trial.edits)):  # by a launcher such as `uv run`
             return None
         env = {name: words for name, words in trial.env.items() if "REVERDICT" not in name}
-        runner = await self._up(Trial(trial.check, env=env), "start", trial.timeout_s)
+        # Forks share a hash seed, so a second opinion comes from a runner of its own.
+        start = Trial(trial.check, env=env | {"REVERDICT_REPEATS": str(trial.is_repeat)})
+        runner = await self._up(start, "start", trial.timeout_s)
         own = Prepared(trial, self._isolation, self._cache)
         return await self._run(runner, trial, own, own)
 
@@ -75,7 +76,7 @@ class WarmRunners:
         failed = seen.having(CaseOutcome.FAILED)
         if not edits:
             return None if failed or not (seen.is_green or seen.red) else seen
-        if failed:
+        if failed and not trial.is_repeat:
             unedited = Trial(trial.check, env=start.env, timeout_s=trial.timeout_s)
             placebo = await self._swapped(
                 runner, replace(unedited, picks=Picks.of(failed.values()))
