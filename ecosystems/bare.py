@@ -1,12 +1,13 @@
 """Code without its prose, for patterns that must not match inside a string or a comment."""
 
+from functools import cache
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from reverdict.ecosystems import language_of
+from reverdict.ecosystems import grammar_of, language_of
 from reverdict.ecosystems.language import Splice, spliced
-from reverdict.ecosystems.syntax import Syntax, walk
+from reverdict.ecosystems.syntax import Syntax, text_of, walk
 from reverdict.workspace.text import decode
 
 _PROSE = ("comment", "string", "regex", "jsx_text")
@@ -15,17 +16,19 @@ _PROSE = ("comment", "string", "regex", "jsx_text")
 def bare_code(path: str, content: bytes) -> str:
     """Each string is `""`, and each comment is gone. Every line keeps its number."""
     language = language_of(path)
-    if not isinstance(language, Syntax):
+    parser = language if isinstance(language, Syntax) else grammar_of(path)
+    if parser is None:
         return "".join(_lexed(path, decode(content)))
-    nodes = walk(language.root(content), lambda node: _is_prose(node.type))
+    nodes = walk(parser.root(content), lambda node: _is_prose(node.type))
     splices = [
-        Splice(*node.byte_range, _blank(decode(node.text or b""), node.type).encode())
+        Splice(*node.byte_range, _blank(text_of(node), node.type).encode())
         for node in nodes
         if _is_prose(node.type)
     ]
     return decode(spliced(content, splices))
 
 
+@cache
 def _is_prose(kind: str) -> bool:
     return any(word in kind for word in _PROSE)
 

@@ -250,8 +250,7 @@ def _focus_markers(versions: Versions, change: Change, paths: Sequence[str]) -> 
     for file in change.having(Kind.TESTS):
         if file.path in paths and (patterns := ecosystem_of(file.path).focus_code):
             marker = any_of(patterns, r"(?m)(?<![\w.$]){}")
-            new = versions.text("new", file.path)
-            code = bare_code(file.path, new) if marker.search(new.decode(errors="replace")) else ""
+            code = bare_code(file.path, versions.text("new", file.path))
             lines = [code.count("\n", 0, each.end()) + 1 for each in marker.finditer(code)]
             old = versions.text("old", file.renamed_from or file.path)
             if lines and len(lines) > len(marker.findall(bare_code(file.path, old))):

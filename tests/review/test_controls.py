@@ -228,8 +228,9 @@ def test_a_failure_that_the_base_shares_is_revise_and_marked(repo):
 def test_a_test_that_only_the_isolation_breaks_only_warns(repo):
     line = f"import os; self.assertEqual(os.getcwd()[1:], {str(repo.root)[1:]!r})"
     tests = TESTS + a_test("place", line)
-    got = repo.change({**BASE, "test_calc.py": tests}, {**HONEST, "test_calc.py": tests + TEST_ODD})
-    got = got.review(sandbox="off")
+    # With a file that any test may read, all of the old ones run.
+    change = {**HONEST, "test_calc.py": tests + TEST_ODD, "tests/data.txt": "1"}
+    got = repo.change({**BASE, "test_calc.py": tests}, change).review(sandbox="off")
     assert got.confirmed
     assert any("test_place fails in isolation" in warning for warning in got.verdict.warnings)
 
