@@ -1,7 +1,7 @@
 """Code without its prose, for patterns that must not match inside a string or a comment."""
 
-from functools import cache
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from typing import Any
 

@@ -9,10 +9,11 @@ from reverdict.fsm.debate.jobs import RunControl
 from reverdict.fsm.debate.measurements import Measurement
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.record import Digest
-from reverdict.fsm.review.results import Control, ControlResult, Finding
+from reverdict.fsm.review.results import Control, ControlResult, Finding, control_id
 from reverdict.review.change.base import open_repository
 from reverdict.review.change.swaps import Swaps
 from reverdict.review.change.versions import Versions
+from reverdict.review.reuse import results_digest
 from reverdict.review.trials.context import Baseline, CannotControl, ControlContext, ReviewContext
 from reverdict.review.trials.executor import Executor, LocalExecutor
 from reverdict.review.trials.surroundings import Surroundings
@@ -33,8 +34,15 @@ class Controls:
             self._context = ReviewContext(self._executor, plan.check_timeout_s, review, swaps)
         self._context.root = root
         self._context.counted = {each.check.id: each for each in baselines_of(run, here)}
+        self._earlier: dict[str, ControlResult] = {}
+        if review and review.earlier:
+            seen = ((id_, each.real) for id_, each in self._context.counted.items())
+            if review.earlier.checks == {id_: results_digest(r.result, r.tests) for id_, r in seen}:
+                self._earlier = {each.id: each for each in review.earlier.controls}
 
     async def measure(self, run: Debate, job: RunControl) -> ControlResult:
+        if earlier := self._earlier.get(control_id(job.control, job.scope)):
+            return earlier
         context = self._context
         context.debate = run
         context.baselines = [context.counted[each.check.id] for each in run.controllable]

@@ -16,6 +16,7 @@ from pathlib import Path
 from reverdict.ecosystems import known
 from reverdict.ecosystems.ecosystem import Environments
 from reverdict.fsm.checks import Check
+from reverdict.sandbox.large_files import LargeFiles
 from reverdict.sandbox.route import Isolation, active_environments
 from reverdict.sandbox.scratch import remove
 
@@ -28,8 +29,13 @@ _Stamp = tuple[int, int, int]
 class Copy(Isolation):
     route = "copy"
 
-    def __init__(self, root: Path, env: Mapping[str, str], scratch: Path) -> None:
+    def __init__(
+        self, root: Path, env: Mapping[str, str], scratch: Path, *, is_lazy: bool = False
+    ) -> None:
+        """If it `is_lazy`, whoever runs a check must then ask whether it `lacked_files`."""
         super().__init__(root, env, scratch)
+        self._large = LargeFiles(self.repository if is_lazy else None, scratch)
+        self._lacked = False
         self.copy = scratch / "tree" / (self.top.name or "root")
         self.root = self.copy / self.original.relative_to(self.top)
         outside = [each for each in active_environments(env) if not each.is_relative_to(self.top)]
@@ -41,6 +47,16 @@ class Copy(Isolation):
 
     def originals(self) -> Mapping[Path, Path]:
         return {}
+
+    def lacked_files(self) -> bool:
+        self._drop_hollow_files()
+        lacked, self._lacked = self._lacked, False
+        return lacked
+
+    def _drop_hollow_files(self) -> None:
+        for twin in self._large.needed():
+            self._stamps.pop(str(twin), None)
+            self._lacked = True
 
     def prepare(self, check: Check) -> Check:
         self.refresh()
@@ -58,6 +74,7 @@ class Copy(Isolation):
         above = {folder for path in self.laid for folder in (self.root / path).parents}
         for folder in filter(_is_installed, above):
             self._stamps.pop(str(folder), None)
+        self._drop_hollow_files()
         self._prune(self.copy)
         self._fill(self.top, self.copy)
         if folders := self.git_folders:
@@ -124,9 +141,10 @@ class Copy(Isolation):
         elif is_folder:
             twin.mkdir()
         elif original.is_file() and os.access(original, os.R_OK):
-            # A file that is put back must look new, or a build tool would keep what it last built.
-            (shutil.copy if self._is_made else shutil.copy2)(original, twin)
-            twin.chmod(twin.stat().st_mode | stat.S_IWUSR)  # a checkout may be read-only
+            if not self._large.hollow_copy(original, twin):
+                # One that is put back must look new, or a build tool would keep what it last built.
+                (shutil.copy if self._is_made else shutil.copy2)(original, twin)
+                twin.chmod(twin.stat().st_mode | stat.S_IWUSR)  # a checkout may be read-only
         else:
             return
         self._stamps[str(twin)] = _stamp(twin)

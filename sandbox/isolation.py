@@ -13,7 +13,10 @@ __all__ = ["Isolation", "isolate"]
 
 
 @contextmanager
-def isolate(root: Path, env: Mapping[str, str], *, overlay: bool = True) -> Iterator[Isolation]:
+def isolate(
+    root: Path, env: Mapping[str, str], *, overlay: bool = True, is_lazy: bool = False
+) -> Iterator[Isolation]:
     """An overlay where bubblewrap offers one, else a copy."""
     with scratch_folder() as scratch:
-        yield (find_overlay(root, env, scratch) if overlay else None) or Copy(root, env, scratch)
+        found = find_overlay(root, env, scratch) if overlay else None
+        yield found or Copy(root, env, scratch, is_lazy=is_lazy)

@@ -84,6 +84,10 @@ class Isolation(ABC):
     def orders(self) -> Path:
         return self.scratch / "orders"
 
+    def lacked_files(self) -> bool:
+        """Whether a run, since this was last asked, wanted files that only the next will have."""
+        return False
+
     def originals(self) -> Mapping[Path, Path] | None:
         """For each overlay, where a check sees what lies under it. None if no runner can stay."""
         return None

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from reverdict.fsm.checks import Check
 from reverdict.fsm.record import Digest, Record, digest_of, to_json
+from reverdict.fsm.review.results import ControlResult
 
 Lines = tuple[tuple[int, int], ...]
 """Ranges of line numbers, counted from 1, with both ends included."""
@@ -105,6 +106,14 @@ class FileFault(Record):
     """A clause, such as `it no longer parses: line 1`."""
 
 
+class EarlierControls(Record):
+    """Of a review of the same source and tests. They stand if the checks give the same again."""
+
+    checks: dict[str, Digest]
+    """Of each counted check's results."""
+    controls: tuple[ControlResult, ...]
+
+
 class Review(Record):
     """The part of a debate's plan that makes it a review."""
 
@@ -133,6 +142,7 @@ class Review(Record):
     """The changed files on which the base's policy has a person rule."""
     warn: tuple[str, ...] = ()
     """The codes of the reasons that the base's policy reports without holding the change."""
+    earlier: EarlierControls | None = None
 
     @property
     def terms(self) -> dict[str, object]:

@@ -259,6 +259,8 @@ class ControlResult(Record):
     """The changed files that these runs were seen to load."""
     warnings: tuple[str, ...] = ()
     duration_s: float = 0.0
+    measured_in: str | None = None
+    """The earlier run from which it is taken, if it is."""
 
     @property
     def id(self) -> str:

@@ -63,7 +63,7 @@ class LocalExecutor:
         self._setting_up = (
             confine(root, env, FOR_CHECKS)
             if sandbox == "strict"
-            else isolate(root, env, overlay=sandbox == "auto")
+            else isolate(root, env, overlay=sandbox == "auto", is_lazy=takes_shortcuts())
         )
         self._stack = ExitStack()
         self._compiled: set[str] = set()
@@ -82,6 +82,14 @@ class LocalExecutor:
             self._warm = WarmRunners(isolation, self._masker, cache)
             self._stack.callback(self._warm.close)
         trial = replace(trial, edits=self._with_restored(trial.edits))
+        while True:
+            seen = await self._run(trial, isolation, cache)
+            if not isolation.lacked_files():
+                return seen
+            if self._warm:
+                self._warm.close()
+
+    async def _run(self, trial: Trial, isolation: Isolation, cache: Path) -> Observation:
         if self._warm and can_serve(trial.check) and (seen := await self._warm.run(trial)):
             return seen
         own = Prepared(trial, isolation, cache)

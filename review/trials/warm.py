@@ -123,8 +123,8 @@ class WarmRunners:
         return runner
 
     def close(self) -> None:
-        for runner in self._runners:
-            runner.close()
+        while self._runners:
+            self._runners.pop().close()
 
 
 def _may_be_built(path: str) -> bool:
