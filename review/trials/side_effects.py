@@ -24,12 +24,18 @@ _BINDS = re.compile(
 
 def has_side_effects(old: Outline, new: Outline) -> bool:
     for one, other in ((old, new), (new, old)):
-        own, there = set(_own_names(one)), Counter(each.key for each in other.statements())
-        for each in one.statements():
+        own, there = set(_own_names(one)), Counter(each.key for each in _statements(other))
+        for each in _statements(one):
             there[each.key] -= 1
             if there[each.key] < 0 and _reaches_out(each, own):
                 return True
     return False
+
+
+def _statements(outline: Outline) -> Iterator[Statement]:
+    """With those that assign a function."""
+    yield from outline.statements()
+    yield from (function.header for function in outline.functions.values())
 
 
 def _reaches_out(statement: Statement, own: set[str]) -> bool:
