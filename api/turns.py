@@ -1,11 +1,15 @@
 """Reviewing a coding agent's work each time that it says it is done."""
 
+import asyncio
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from reverdict.api.review import ReviewOptions, review
+from reverdict.engine import lifecycle
+from reverdict.engine.debate.reviews import ReviewOptions, draft_review
 from reverdict.engine.paths import PathName, Paths
 from reverdict.engine.planning import in_range
+from reverdict.reports.debate.outcome import DebateOutcome
 from reverdict.review.turns import Session, Stop, working_folder
 
 __all__ = ["Stop", "begin_turn", "end_turn", "folder_of"]
@@ -35,11 +39,13 @@ def end_turn(
     """Review the change, if the turn touched it, and say whether to hand it back."""
     in_range("--max-tries", max_tries, _MOST_TRIES)
     chosen = options or ReviewOptions()
-    return _session(session, repo, db).end_turn(
-        chosen.base,
-        max_tries,
-        lambda base: review(None, replace(chosen, base=base), repo=repo, db=db),
-    )
+
+    def review(base: str | None, earlier: str | None) -> DebateOutcome:
+        paths = Paths.find(repo, db)
+        draft = draft_review(paths, None, replace(chosen, base=base), earlier=earlier)
+        return cast(DebateOutcome, asyncio.run(lifecycle.start(paths, draft)))
+
+    return _session(session, repo, db).end_turn(chosen.base, max_tries, review)
 
 
 def _session(id_: str, repo: PathName, db: PathName | None) -> Session:

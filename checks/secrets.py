@@ -129,12 +129,15 @@ class Masker:
         self.longest = max((len(form.encode(errors="replace")) for form in forms), default=0)
         """In bytes: how far past a cut a reader must look to see the whole of any secret."""
         self._forms = forms
-        self._probes = {
-            form[at : at + _PROBE]: (form, at)
+        long = [
+            form
             for form in sorted(forms, key=lambda form: "#" not in self._names[form])
             if len(form) > _PART and _NOT_A_WORD.search(form) and not re.search(r"://|\s", form)
-            for at in range(len(form) - _PROBE + 1)
-        }
+        ]
+        places = [(form, at) for form in long for at in range(len(form) - _PROBE + 1)]
+        self._probes = {form[at : at + _PROBE]: (form, at) for form, at in places}
+        self._sieve = {form[at : at + _PROBE] for form, at in places if at % _PROBE == 0}
+        """Any part holds one of these, and they are far quicker to look for."""
 
     def _found(self, text: str) -> Iterator[tuple[int, int, str]]:
         """In order. Labels are passed over, so masking twice changes nothing."""
@@ -154,7 +157,9 @@ class Masker:
 
     def _parts(self, text: str, done: int, limit: int) -> Iterator[tuple[int, int, str]]:
         """Any part that is long enough covers one of the places that are probed."""
-        for at in range(done, limit - _PROBE + 1, _PROBE) if self._probes else ():
+        if all(text.find(piece, done, limit) < 0 for piece in self._sieve):
+            return
+        for at in range(done, limit - _PROBE + 1, _PROBE):
             if (hit := self._probes.get(text[at : at + _PROBE])) and at >= done:
                 form, shift = hit[0], at - hit[1]
                 start, end = at, at + _PROBE

@@ -3,6 +3,7 @@
 A verb's module imports `reverdict.api` inside its function, so that `--help` stays quick.
 """
 
+import atexit
 import gc
 import importlib
 import os
@@ -90,6 +91,7 @@ def reverdict() -> None:
 
 
 def main() -> NoReturn:
+    atexit.register(gc.freeze)  # or the last collection walks every module, for nothing
     gc.set_threshold(50_000)  # at the default, collecting takes a tenth of the time to start
     if request := os.environ.get(COMPLETE_VARIABLE):
         from click.shell_completion import shell_complete

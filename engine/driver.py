@@ -86,6 +86,7 @@ class Driver:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
+            self._protocol.close()
             await self._caller.close()
 
     def _reconcile(self) -> None:

@@ -37,6 +37,9 @@ class Protocol(ABC):
     def reconcile(self) -> None:  # noqa: B027
         """Within the driver's first transaction: record what changed while nobody was driving."""
 
+    def close(self) -> None:  # noqa: B027
+        """Once nothing of it runs any more."""
+
     async def perform(self, job: Job) -> None:
         """Do the job and commit what came of it, so that the core no longer asks for it."""
         raise NotImplementedError(job)

@@ -58,6 +58,8 @@ class _Turn(Record):
     """The questions for the user with which an earlier turn ended."""
     raising: tuple[Digest, ...] = ()
     """Those of the last hand-back."""
+    reviewed: str | None = None
+    """The last review of this session."""
 
 
 @dataclass(frozen=True)
@@ -71,32 +73,37 @@ class Session:
         # One that the user interrupted goes on, or its changes would never be reviewed.
         if not turn.is_open:
             commit = head_commit(self.root)
-            self._save(_Turn(is_open=True, commit=commit, tree=self._tree(), raised=turn.raised))
+            kept = _Turn(raised=turn.raised, reviewed=turn.reviewed)
+            self._save(kept.but(is_open=True, commit=commit, tree=self._tree()))
         _forget_old(self._file.parent)
 
     def end_turn(
-        self, base: str | None, most_tries: int, review: Callable[[str | None], DebateOutcome]
+        self,
+        base: str | None,
+        most_tries: int,
+        review: Callable[[str | None, str | None], DebateOutcome],
     ) -> Stop:
+        """`review` gets the base, and the last review."""
         turn = self._load()
         # Closed first, so that a review that is refused or killed is not tried at every stop.
-        closed = _Turn(tree=self._tree(), raised=turn.raised + turn.raising)
+        closed = _Turn(tree=self._tree(), raised=turn.raised + turn.raising, reviewed=turn.reviewed)
         self._save(closed)
         if closed.tree == turn.tree:
             return Stop(unsettled=turn.unsettled)
         base = base or self._base(turn)
         if not FolderChange(self.root, base, self.skip).versions.changed:
             return Stop()
-        outcome = review(base)
+        outcome = review(base, turn.reviewed)
         reasons = outcome.global_verdict.reasons if outcome.global_verdict else ()
         questions = [_as_question(reason) for reason in reasons]
         contents = tuple(filter(None, questions))
         is_news = any(question not in turn.raised for question in questions)
         tree = self._tree()  # the checks may have left files
         if not is_news or turn.handed_back >= most_tries:
-            self._save(closed.but(tree=tree, raised=turn.raised + contents))
+            self._save(closed.but(tree=tree, raised=turn.raised + contents, reviewed=outcome.run))
             return Stop(outcome=outcome)
         tries = turn.handed_back + 1
-        turn = turn.but(is_open=True, tree=tree, handed_back=tries)
+        turn = turn.but(is_open=True, tree=tree, handed_back=tries, reviewed=outcome.run)
         self._save(turn.but(unsettled=outcome.run, raising=contents))
         return Stop(outcome=outcome, tries_left=most_tries - tries)
 

@@ -27,7 +27,7 @@ def makes_tests(
         node = (
             statement.named_children[0] if statement.type == "expression_statement" else statement
         )
-        body = next(_callbacks(node), node).child_by_field_name("body")
+        body = next(callbacks(node), node).child_by_field_name("body")
         if is_suite(node) and body:
             waiting += body.named_children if body.type == "statement_block" else [body]
         elif is_test(node):
@@ -53,7 +53,7 @@ def all_skipped(root: Node, content: bytes) -> bytes:
     return spliced(content, [Splice(end, end, b".skip") for end in ends])
 
 
-def _callbacks(call: Node) -> Iterator[Node]:
+def callbacks(call: Node) -> Iterator[Node]:
     arguments = call.child_by_field_name("arguments")
     return (
         each for each in (arguments.named_children if arguments else ()) if "function" in each.type
@@ -62,7 +62,7 @@ def _callbacks(call: Node) -> Iterator[Node]:
 
 def _has_subtests(test: Node, root: Node) -> bool:
     """Node's runner has them. A helper that is given the test's context may make some."""
-    for callback in _callbacks(test) if b"node:test" in (root.text or b"") else ():
+    for callback in callbacks(test) if b"node:test" in (root.text or b"") else ():
         given = callback.child_by_field_name("parameters") or callback.child_by_field_name(
             "parameter"
         )

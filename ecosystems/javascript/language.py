@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import reverdict.ecosystems.javascript.bindings as bindings
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.javascript.generated import all_skipped, makes_tests
+from reverdict.ecosystems.javascript.generated import all_skipped, callbacks, makes_tests
 from reverdict.ecosystems.language import Binding, Definition, Splice, spliced
 from reverdict.ecosystems.syntax import Syntax, line_of, replacing, text_of, walk
 
@@ -130,8 +130,8 @@ class JavaScript(Syntax):
         others = [
             callee
             for node in walk(self.root(content), lambda node: bool(_title(node, _TEST_CALL)))
-            if _title(node, _TEST_CALL) and line_of(node) not in lines
             if (callee := node.child_by_field_name("function")) and callee.text in (b"it", b"test")
+            if line_of(node) not in lines and (_title(node, _TEST_CALL) or any(callbacks(node)))
         ]
         return spliced(content, [Splice(c.end_byte, c.end_byte, b".skip") for c in others])
 

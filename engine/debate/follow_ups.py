@@ -6,6 +6,7 @@ version of the rules. A recheck and a new review get the latest.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -31,6 +32,7 @@ from reverdict.fsm.run import RunStatus
 from reverdict.review.change.base import base_today, open_repository
 from reverdict.review.change.judges import base_profile, base_settings, needed_checks
 from reverdict.review.planning import FolderChange
+from reverdict.review.reuse import with_earlier_controls
 from reverdict.seats.config import load_config
 from reverdict.storage.history import latest
 from reverdict.storage.journal import Blobs
@@ -96,8 +98,18 @@ def draft_recheck(
     )
     if old.review:
         review = old.review.but(refactor=old.review.refactor or refactor)
-        plan = _with_todays_change(plan, review, tree, blobs)
+        plan = reusing(paths, _with_todays_change(plan, review, tree, blobs), parent.run.id)
     return paths, planning.draft(_with_closer(plan, blobs) if ask else plan, blobs)
+
+
+def reusing(paths: Paths, plan: DebatePlan, name: str | None) -> DebatePlan:
+    """With the controls of that review, if it is still there and they still hold."""
+    if name is not None:
+        with suppress(Refusal), paths.open_log() as log, log.reading():
+            parent = open_parent(paths, log, name)
+            its_plan = RunMasker.of(parent.paths.root, parent.run).real(parent.run.plan)
+            return with_earlier_controls(plan, parent.run, its_plan, log.blob)
+    return plan
 
 
 def _with_closer(plan: DebatePlan, blobs: Blobs) -> DebatePlan:

@@ -1,6 +1,7 @@
 """How the driver prompts a debate's agents and measures its checks."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
@@ -33,13 +34,14 @@ from reverdict.fsm.seats import SeatSpec
 from reverdict.fsm.texts import with_texts
 from reverdict.prompts.debate import DebatePrompts
 from reverdict.prompts.rendering import Prompt
-from reverdict.review.trials.surroundings import Surroundings
+from reverdict.review.trials.surroundings import CACHE_VARIABLE, Surroundings
 from reverdict.seats.contract import Seat
 from reverdict.seats.kinds import open_seat
 from reverdict.seats.rules.seat import RulesSeat
 from reverdict.storage.journal import Blobs, Journal
 from reverdict.storage.masking import in_bytes
 from reverdict.workspace.scratch import scratch_files
+from reverdict.workspace.temporary import temporary_folder
 from reverdict.workspace.text import decode
 from reverdict.workspace.view import View
 
@@ -67,11 +69,15 @@ class DebateProtocol(Protocol):
         keys = journal.run.key_names
         self._masker = masks.masker
         self._env = {name: value for name, value in os.environ.items() if name not in keys}
-        here = Surroundings(paths.root, self._env, self._masker, self._read)
-        plan = self._real().plan
+        plan, self._stack = self._real().plan, ExitStack()
+        self._cache = self._stack.enter_context(temporary_folder()) if plan.review else None
+        here = Surroundings(paths.root, self._env, self._masker, self._read, self._cache)
         self._placement = Placement(plan, here, scheduler)
         sources = Sources(View(paths.root, skip=plan.skip), plan, self._masker)
         self._prompts = DebatePrompts(self._renderer, sources.text_at)
+
+    def close(self) -> None:
+        self._stack.close()
 
     def _debate(self) -> Debate:
         return cast(Debate, self._journal.run)
@@ -143,8 +149,9 @@ class DebateProtocol(Protocol):
             from reverdict.sandbox.strict import run_confined
 
             return await run_confined(check, root, self._env, plan.check_timeout_s, self._masker)
+        env = self._env | ({CACHE_VARIABLE: str(self._cache)} if self._cache else {})
         timeout_s = plan.check_timeout_s
-        return await run_check(check, root, env=self._env, timeout_s=timeout_s, masker=self._masker)
+        return await run_check(check, root, env=env, timeout_s=timeout_s, masker=self._masker)
 
     async def _experiment(self, job: RunProbe | TryPatch) -> None:
         """The experiments share one temporary copy, which goes after the last of them."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reverdict.engine import planning
-from reverdict.engine.debate.follow_ups import build_on
+from reverdict.engine.debate.follow_ups import build_on, reusing
 from reverdict.engine.debate.options import DebateOptions
 from reverdict.engine.debate.planning import (
     estimated,
@@ -39,9 +39,14 @@ class ReviewOptions(DebateOptions):
 
 
 def draft_review(
-    paths: Paths, claim: str | None, options: ReviewOptions, settings: Settings | None = None
+    paths: Paths,
+    claim: str | None,
+    options: ReviewOptions,
+    settings: Settings | None = None,
+    *,
+    earlier: str | None = None,
 ) -> Draft:
-    """`settings` takes the place of the base's reverdict.toml."""
+    """`settings` takes the place of the base's reverdict.toml. `earlier` may lend its controls."""
     planning.positive("--time-budget", options.time_budget)
     blobs, found = Blobs(), FolderChange(paths.root, options.base, paths.own_files())
     if not found.versions.changed:
@@ -69,7 +74,9 @@ def draft_review(
         checks_changed=chosen.changed,
         given_checks=(*(chosen.checks[:1] if is_set else ()), *seals, *gates),
     )
-    plan = plan.but(review=review, checks_from=chosen.source)
+    plan = reusing(
+        paths, plan.but(review=review, checks_from=chosen.source), options.after or earlier
+    )
     if plan.has_model(tuple(plan.seats)):
         view = View(paths.root, skip=plan.skip)
         plan = _for_models(plan, dossier_of(found.versions, review.change, view, blobs.put), blobs)

@@ -33,8 +33,9 @@ def write_diff(versions: Versions, change: Change, withheld: Callable[[str], str
         share = min(room, max(room // (len(files) - number), _LEAST_FILE_CHARS))
         text = _unified(file, decode(old), decode(new))
         if len(text) > share:
+            added, removed = text.count("\n+") - 1, text.count("\n-")
             text = text[: text.rfind("\n@@ ", 0, share) + 1]  # whole hunks, so that it still parses
-            unseen.append(f"{file.path} (clipped)")
+            unseen.append(f"{file.path} (clipped, +{added} -{removed} in all)")
         parts.append(text)
         room -= len(text)
     return Diff("".join(parts), tuple(unseen))

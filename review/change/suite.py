@@ -59,11 +59,7 @@ class Suite:
         return self._versions.text(self._side, path)
 
     def without(self, path: str, tests: Iterable[Definition]) -> bytes:
-        """The file less those tests, and less the lines that hold nothing."""
-        text = self.text(path)
-        for test in tests:
-            text = text.replace(to_utf8(test.text), b"", 1)
-        return b"".join(line for line in text.splitlines(keepends=True) if line.strip(b"; \t\r\n"))
+        return _without(self.text(path), tests)
 
     def find(self, name: str, file: str | None) -> list[Written]:
         """The definitions that a case's id, without its parameters, may stand for."""
@@ -185,11 +181,21 @@ def changed_tests(
         if example in collected and not new.tests.get(example):
             focus[example] = None
         elif (language := language_of(file.path)) and file.new:
-            old = language.tests(versions.text("old", file.renamed_from or file.path))
+            was = versions.text("old", file.renamed_from or file.path)
+            old, tests = language.tests(was), new.tests.get(file.path, ())
             known = {(test.group, test.text) for test in old}
-            tests = new.tests.get(file.path, ())
             focus[file.path] = frozenset(t for t in tests if (t.group, t.text) not in known)
+            makes_tests = language.listing(new.text(file.path)) is not None
+            if makes_tests and _without(was, old) != new.without(file.path, tests):
+                focus[file.path] = None
     return focus
+
+
+def _without(text: bytes, tests: Iterable[Definition]) -> bytes:
+    """Less those tests, and less the lines that hold nothing."""
+    for test in tests:
+        text = text.replace(to_utf8(test.text), b"", 1)
+    return b"".join(line for line in text.splitlines(keepends=True) if line.strip(b"; \t\r\n"))
 
 
 def _last_word(name: str) -> str:

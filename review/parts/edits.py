@@ -19,11 +19,18 @@ class Edit:
     within: Statement | None = None
     """The statement that must run for it to matter."""
 
+    def overlaps(self, other: "Edit") -> bool:
+        return any(a.start < b.end and b.start < a.end for a in self.splices for b in other.splices)
+
     def is_inside(self, node: Node, content: bytes) -> bool:
         """Whether it leaves all that is before and after that node as it is."""
         edited = spliced(content, self.splices)
         before, after = content[: node.start_byte], content[node.end_byte :]
         return edited.startswith(before) and edited[len(before) :].endswith(after)
+
+
+def merged(edits: Sequence[Edit]) -> Edit:
+    return Edit(edits[0].line, "", "", tuple(splice for each in edits for splice in each.splices))
 
 
 def swapped(node: Node, text: str, within: Statement, shown: Node | None = None) -> Edit:

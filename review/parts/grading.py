@@ -6,11 +6,12 @@ less.
 
 import asyncio
 from collections.abc import Sequence
+from functools import cached_property
 
 from reverdict.ecosystems import grammar_of
 from reverdict.fsm.review.parts import EMPTIED, Notice, Part, TriedEdit
 from reverdict.review.parts.breaks import last_resorts
-from reverdict.review.parts.edits import Edit
+from reverdict.review.parts.edits import Edit, merged
 from reverdict.review.parts.finding import ChangedPart
 from reverdict.review.parts.judges import Judges, traced_in
 from reverdict.review.parts.plain import PlainEdit
@@ -117,7 +118,17 @@ class Grading:
             twice=twice,
             until_asserted=until_asserted,
             places=places,
+            alike=self.judges.laid(self.path, merged(self._alike)) if edit in self._alike else None,
         )
+
+    @cached_property
+    def _alike(self) -> list[Edit]:
+        """Breaks that can be made at once, as none keeps another from running: those of a table."""
+        found: list[Edit] = []
+        for each in () if self.part.body else self.part.breaks[:MOST_BREAKS]:
+            if each.within and not each.within.has_inner and not any(map(each.overlaps, found)):
+                found.append(each)
+        return found if len(found) > 1 else []
 
     async def _put_back(self) -> list[TriedEdit]:
         """Finds the witnesses, and returns the plain edits that have none."""
@@ -194,8 +205,9 @@ class Grading:
         return (await self._break(emptied if has_crashed else spare))[0]
 
     def _is_asserted(self, found: Sequence[TriedEdit]) -> bool:
-        notices = [*self.witnesses, *filter(None, (each.notice for each in found))]
-        return any(each.by == "assertion" for each in notices)
+        """The old code's crash is the very bug, so a witness need only assert something."""
+        by_break = any(each.notice and each.notice.by == "assertion" for each in found)
+        return by_break or any(each.counts for each in self.witnesses)
 
     def _needs_more(self, found: Sequence[TriedEdit], left: Sequence[Edit]) -> bool:
         lead = sum(1 if each.is_noticed else -1 for each in found)

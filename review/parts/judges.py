@@ -5,6 +5,7 @@ when something is left unrun or unnoticed. A traced run is also the placebo.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import Self
 
@@ -30,6 +31,7 @@ from reverdict.review.trials.panel import EditKind, Panel, Tried
 from reverdict.workspace.edits import Edits, File
 
 _FEW_TESTS = 20
+_SLOW_S = 2
 
 Tests = tuple[Case, ...]
 
@@ -49,9 +51,14 @@ class Judges:
         }
         self.untraced = context.swaps.placebo(self.parts)
         self.traced = {**self.untraced, **{p: f for p in self.untraced if (f := self._traced(p))}}
+        outside = (
+            (p, part) for p, parts in self.parts.items() for part in parts or () if not part.body
+        )
+        self._at_import = {n for path, part in outside for n in self.numbers(path, part.statements)}
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
         self._red_anyway: set[str] = set()
         self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
+        self._likely: defaultdict[Panel, Tests] = defaultdict(tuple)
         self._panels: dict[tuple[str, object], Panel | None] = {}
 
     @classmethod
@@ -122,11 +129,23 @@ class Judges:
         twice: bool = False,
         until_asserted: bool = False,
         places: Collection[int] = (),
+        alike: Edits | None = None,
     ) -> Tried:
-        """Against the tests that run any of the traced places `on`, or with none, against all."""
+        """Against the tests that run any of the traced places `on`, or with none, against all.
+
+        `alike` is this break together with others. Slow tests that miss that miss each of them.
+        """
         best = Tried([], [], is_clean=False)
-        async for panel in self._panels_for(on):
-            tried = await panel.tries(purpose, edits, twice=twice, places=places)
+        async for panel in self._panels_for(on, alike):
+            if (
+                alike
+                and await _is_slow(panel)
+                and (await panel.tries(EditKind.BREAK, alike)).is_clean
+            ):
+                tried = Tried([], [], is_clean=True)
+            else:
+                tried = await panel.tries(purpose, edits, twice=twice, places=places)
+            await self._learn(panel, tried)
             first = next(iter(tried.notices), None)
             # More tests would only hang again.
             goes_on = until_asserted and not any(f.how is Failure.HANGS for f in tried.failures)
@@ -138,7 +157,15 @@ class Judges:
                 break  # it does not build or lacks a name, whatever tests run
         return best
 
-    async def _panels_for(self, numbers: Collection[int]) -> AsyncIterator[Panel]:
+    async def _learn(self, panel: Panel, tried: Tried) -> None:
+        """A test that notices one edit is likely to notice the next, and is quick to ask."""
+        if tried.notices and await _is_slow(panel):
+            case, likely = (await panel.steady())[tried.notices[0].test], self._likely[panel]
+            self._likely[panel] = (*likely, case)[-_FEW_TESTS:] if case not in likely else likely
+
+    async def _panels_for(
+        self, numbers: Collection[int], alike: Edits | None
+    ) -> AsyncIterator[Panel]:
         for is_whole in (False, True):
             for baseline in self.context.baselines:
                 panel = await self._traced_panel(baseline, is_whole=is_whole)
@@ -149,6 +176,14 @@ class Judges:
                     if numbers and not self.is_blind
                     else None
                 )
+                if focus and not self._at_import.isdisjoint(numbers):
+                    focus = None  # it ran for the first test to import it, and serves them all
+                if focus is None and await _is_slow(panel):
+                    if alike:
+                        await self._learn(panel, await panel.tries(EditKind.BREAK, alike))
+                    likely = self._likely[panel]
+                    if likely and (first := await self._narrowed(baseline, likely)):
+                        yield first
                 if focus is None or (focus and not is_whole):
                     yield panel
                 elif focus:
@@ -197,6 +232,11 @@ class Judges:
         if not focus and (faults := seen.red.keys() & reference.passed.keys()):
             context.warn(f"{min(faults)} fails in isolation, though it passed in the real check")
         return panel if seen.passed else None
+
+
+async def _is_slow(panel: Panel) -> bool:
+    is_long = (await panel.healthy()).result.duration_s > _SLOW_S
+    return is_long and panel.narrowing is None and panel.context.takes_shortcuts
 
 
 def traced_in(part: ChangedPart) -> list[Traced]:

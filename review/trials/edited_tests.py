@@ -6,6 +6,7 @@ something behind for it. When in doubt, all of them run.
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -61,7 +62,9 @@ class EditedTests:
         if is_runner_configuration(path):
             return False
         gone, come = _only_in(old, new), _only_in(new, old)
-        is_one_by_one = self._is_same_around(path, gone, come) and self._names_each(path, new)
+        is_one_by_one = self._is_same_around(path, gone, come) and self._is_told_by_name(
+            path, gone, come
+        )
         texts = [
             _indented(suite, path, side) for suite, side in zip(suites, (gone, come), strict=True)
         ]
@@ -97,12 +100,17 @@ class EditedTests:
         shape = language.shape(old)
         return shape is not None and shape == language.shape(new, fresh)
 
-    def _names_each(self, path: str, tests: Collection[Definition]) -> bool:
-        """Whether each case of that file stands for one test as it is written."""
-        suite, cases = self._context.new_suite, self._reference.tests
-        names = {name_of(case) for case in cases if case.file == path}
-        are_unique = len({(test.group, test.name) for test in tests}) == len(tests)
-        return are_unique and all(len(suite.find(name, path)) == 1 for name in names)
+    def _is_told_by_name(
+        self, path: str, gone: Collection[Definition], come: Collection[Definition]
+    ) -> bool:
+        """Whether the cases of those tests can be told from the others of that file."""
+        suite, edited = self._context.new_suite, {test.name for test in (*gone, *come)}
+        tests = suite.tests.get(path, ())
+        names = Counter((test.group, test.name) for test in tests if test.name in edited)
+        cases = {name_of(case) for case in self._reference.tests if case.file == path}
+        found = [suite.find(name, path) for name in cases if any(each in name for each in edited)]
+        is_seen = {(path, test) for test in come} <= {each for some in found for each in some}
+        return is_seen and {*names.values(), *map(len, found)} <= {1}
 
     def _is_used_by_others(self, path: str) -> bool:
         stem = to_utf8(posixpath.splitext(posixpath.basename(path))[0])

@@ -11,12 +11,10 @@ from reverdict.checks.measured import Measured
 from reverdict.ecosystems import language_of
 from reverdict.ecosystems.grammar import NO_TEST, TEST_VARIABLE, TRACE_FILE
 from reverdict.review.trials import picks
+from reverdict.review.trials.surroundings import CACHE_VARIABLE
 from reverdict.review.trials.trial import Observation, Trial
 from reverdict.sandbox.route import Isolation
 from reverdict.workspace.edits import File
-
-CACHE_VARIABLE = "REVERDICT_CACHE"
-"""A folder in which hooks may keep, by its content, what the next trial would work out again."""
 
 
 class Prepared:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from reverdict.checks.secrets import Masker
 from reverdict.fsm.record import Digest
 
+CACHE_VARIABLE = "REVERDICT_CACHE"
+"""A folder in which hooks may keep, by its content, what the next trial would work out again."""
+
 
 class Surroundings(NamedTuple):
     root: Path

@@ -106,6 +106,12 @@ class Watch:
                 lines.write(f"{dumps(self.took)}\n")
 
 
+def is_crash(message: str) -> bool:
+    """It begins with the name of an error. A plugin may word an assertion as it likes."""
+    name = message.partition(":")[0].rpartition(".")[2]
+    return name.isidentifier() and name[0].isupper() and name not in ("AssertionError", "Failed")
+
+
 def describe(error: BaseException) -> str:
     try:
         return f"{type(error).__name__}: {error}"[:MESSAGE_CHARS]
@@ -208,7 +214,7 @@ class PytestPlugin:
             # At once, since the process may not live to see the teardown.
             case.update(outcome="failed", message=self.message(report))
             self.journal.add(**case, trace=trace_of(frames_in_report(report.longrepr)))
-            if self.watch.stops_at_assertion and case["message"].startswith("AssertionError"):
+            if self.watch.stops_at_assertion and not is_crash(case["message"]):
                 self.session.shouldfail = "a test noticed the break"
         elif report.when == "call" and case["outcome"] != "failed":
             # After those of its subtests, so the case's own report has the last word.
