@@ -145,6 +145,7 @@ def test_a_slow_suite_is_asked_once_about_all_breaks_of_a_table(repo, monkeypatc
 
 
 def test_a_table_is_tried_against_more_than_the_test_that_first_imports_it(repo):
-    tests = "def test_a():\n    import sizes\n\ndef test_b():\n    import sizes\n    assert sizes.BIG != 1\n"
+    imports = "def test_{}():\n    import sizes\n"
+    tests = imports.format("a") + imports.format("b") + "    assert sizes.BIG != 1\n"
     got = repo.change({"sizes.py": "BIG = 1\n", "test_it.py": tests}, {"sizes.py": "BIG = 2\n"})
     assert got.review(PYTEST).witnesses() == {"test_it.py::test_b"}
