@@ -5,6 +5,7 @@ import builtins
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 
 from reverdict.ecosystems.ecosystem import words
 from reverdict.ecosystems.language import Binding
@@ -23,8 +24,9 @@ _PURE = {
 _KEPT_ON_PURPOSE = re.compile(r"#.*(noqa(?!:)|F401|unused-import|side.effect)", re.IGNORECASE)
 
 
-def bindings(source: Source, path: str) -> list[Binding]:
-    return list(_Module(source, path).bound(source.tree, ""))
+@lru_cache(maxsize=256)
+def bindings(source: Source, path: str) -> tuple[Binding, ...]:
+    return tuple(_Module(source, path).bound(source.tree, ""))
 
 
 def only_defines(source: Source) -> bool:

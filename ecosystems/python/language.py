@@ -37,7 +37,7 @@ class Python(Language):
     has_modules = has_dotted_modules = needs_test_files = True
 
     def shape(self, content: bytes, without: Collection[str] = ()) -> str | None:
-        return _unless_too_deep(lowered(content), lambda source: shape(source, without))
+        return _unless_too_deep(lowered(content), lambda source: shape(source, frozenset(without)))
 
     def parses(self, content: bytes) -> bool:
         return parse(lowered(content)) is not None
@@ -65,7 +65,7 @@ class Python(Language):
         return docstrings.read_by(source, path) if source else set()
 
     def bindings(self, content: bytes, path: str) -> list[Binding]:
-        return _unless_too_deep(lowered(content), lambda source: bindings(source, path)) or []
+        return [*(_unless_too_deep(lowered(content), lambda source: bindings(source, path)) or ())]
 
     def only_defines(self, content: bytes) -> bool:
         return bool(_unless_too_deep(lowered(content), only_defines))

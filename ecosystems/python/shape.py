@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from copy import deepcopy
+from functools import lru_cache
 
 from reverdict.ecosystems.python.source import (
     Function,
@@ -20,7 +21,8 @@ _TYPE_MAKERS = {"TypeVar", "ParamSpec", "TypeVarTuple"}
 _TYPING_MODULES = {"typing", "typing_extensions", "collections.abc", "__future__"}
 
 
-def shape(source: Source, without: Collection[str]) -> str:
+@lru_cache(maxsize=8)
+def shape(source: Source, without: frozenset[str]) -> str:
     return _directives(source) + ast.dump(_Plain(without).visit(source.fresh_tree()))
 
 
@@ -54,6 +56,7 @@ def _directives(source: Source) -> str:
     return "".join(f"{line}\n" for line in found + [encoding] * (encoding != "utf-8"))
 
 
+@lru_cache(maxsize=8)
 def untyped_shape(source: Source) -> str:
     """Annotations in a class body or on a decorated function stay: libraries act on those."""
     plain = _Plain(()).visit(source.fresh_tree())

@@ -16,7 +16,7 @@ Scope = ast.Module | ast.ClassDef | Function
 Node = ast.stmt | ast.expr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     utf8: bytes
     """`ast` counts columns in UTF-8, whatever the file's encoding."""

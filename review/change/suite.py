@@ -8,10 +8,10 @@ well run more than was asked for.
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from reverdict.ecosystems import language_of
-from reverdict.ecosystems.language import Definition
+from reverdict.ecosystems.language import Definition, Language
 from reverdict.ecosystems.paths import is_named_as_test, is_test_path
 from reverdict.ecosystems.runner import Runner
 from reverdict.fsm.record import to_utf8
@@ -51,8 +51,7 @@ class Suite:
             if language is None or self._versions.is_link(path):
                 continue
             if (is_test_path(path, files) and path not in shipped) or language.has_tests_in_source:
-                content = self._versions.text(self._side, path)
-                found[path] = language.tests(content) if re.search(_A_TEST, content) else []
+                found[path] = _tests_in(language, self._versions.text(self._side, path))
         return found
 
     def text(self, path: str) -> bytes:
@@ -182,13 +181,19 @@ def changed_tests(
             focus[example] = None
         elif (language := language_of(file.path)) and file.new:
             was = versions.text("old", file.renamed_from or file.path)
-            old, tests = language.tests(was), new.tests.get(file.path, ())
+            old, tests = _tests_in(language, was), new.tests.get(file.path, ())
             known = {(test.group, test.text) for test in old}
             focus[file.path] = frozenset(t for t in tests if (t.group, t.text) not in known)
             makes_tests = language.listing(new.text(file.path)) is not None
             if makes_tests and _without(was, old) != new.without(file.path, tests):
                 focus[file.path] = None
     return focus
+
+
+@lru_cache(maxsize=1024)
+def _tests_in(language: Language, content: bytes) -> list[Definition]:
+    """Most files are the same on both sides."""
+    return language.tests(content) if re.search(_A_TEST, content) else []
 
 
 def _without(text: bytes, tests: Iterable[Definition]) -> bytes:

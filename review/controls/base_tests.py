@@ -15,6 +15,7 @@ from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import WHOLE_COMMAND, BaseTests, Failure, OldTest, OldTestFate
 from reverdict.review.change.commands import for_base
 from reverdict.review.change.suite import Narrowing
+from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.context import (
     Baseline,
     CannotControl,
@@ -74,6 +75,7 @@ class _OnNewSource:
             reference,
         )
         self.edits = context.swaps.old_tests(reference.files)
+        self.are_unedited = not self.edits and before.check == baseline.check
 
     async def run(self) -> BaseTests:
         context, old, red = self.context, self.reference, dict[str, Case]()
@@ -99,7 +101,8 @@ class _OnNewSource:
         tests += edited_behind(context, self.baseline.check.id, failing, old)
         causes = context.change.having(Kind.SOURCE, Kind.REMOVAL, Kind.BUILD)
         if any(not _NEVER_READ_BY_TESTS.match(file.path) for file in causes):
-            lost = await lost_tests(context, self.before, old)
+            judges = context.kept.get(Judges) if self.are_unedited else None
+            lost = await lost_tests(context, self.before, old, judges)
             fates = ((case, self._fate_of_lost(case, old)) for case in lost)
             tests += [self._describe(case, fate) for case, fate in fates if fate]
         return BaseTests(
@@ -120,8 +123,11 @@ class _OnNewSource:
         if not (is_same_check and self.baseline.real.names_its_tests and context.takes_shortcuts):
             return None
         edited = EditedTests(context, self.edits.keys(), reference)
-        if edited.are_all or not edited.old:
-            return None if edited.are_all else edited.with_the_rest(None)
+        if edited.are_all:
+            return None
+        if not edited.old:
+            self.are_unedited = True
+            return edited.with_the_rest(None)
         narrowing = context.narrow(context.old_suite, edited.old, reference)
         return edited.with_the_rest(await self._old(narrowing, again=False)) if narrowing else None
 

@@ -23,7 +23,7 @@ async def measure(context: ReviewContext, path: str) -> Parts:
 
 
 async def _changed(judges: Judges, file: ChangedFile) -> list[Part]:
-    if (parts := judges.parts[file.path]) is None:
+    if (parts := judges.code.parts[file.path]) is None:
         return [await data_part(judges, file)]
     found = [await Grading(judges, file.path, part).result() for part in parts]
     if found and not any(part.runs for part in found) and _may_be_data(judges, file.path):

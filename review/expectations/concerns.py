@@ -13,7 +13,8 @@ from reverdict.fsm.review.results import Concern, OldTest
 from reverdict.review.change.hunks import line_hunks
 from reverdict.review.change.suite import focus_of
 from reverdict.review.expectations.weakened import helpers_of
-from reverdict.review.parts.judges import Judges, traced_in
+from reverdict.review.parts.changed_code import traced_in
+from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.panel import Panel
 
 _MOST_DIFF_LINES = 12
@@ -29,10 +30,10 @@ async def _in_source(judges: Judges, tests: Sequence[OldTest]) -> AsyncIterator[
     ran = await _run_by(judges, tests)
     for file in context.change.having(Kind.SOURCE, Kind.REMOVAL):
         old, new = (versions.read(side, file.path) for side in ("old", "new"))
-        if not (parts := judges.parts.get(file.path)):
+        if not (parts := judges.code.parts.get(file.path)):
             yield _concern(file.path, "", old, new)
         for part in parts or ():
-            numbers = judges.numbers(file.path, traced_in(part))
+            numbers = judges.code.numbers(file.path, traced_in(part))
             if ran is None or not numbers or numbers & ran:
                 now = b"".join(new.splitlines(keepends=True)[part.first - 1 : part.last])
                 was = part.put_backs[0].splices[0].text if part.put_backs else b""
@@ -51,7 +52,7 @@ async def _run_by(judges: Judges, tests: Sequence[OldTest]) -> set[int] | None:
                 return None
             if focus := focus_of(each for found in written for each in found):
                 narrowing = context.narrow(suite, focus, baseline.real)
-                panel = Panel(context, baseline, suite, narrowing, judges.traced, True, under)
+                panel = Panel(context, baseline, suite, narrowing, judges.code.traced, True, under)
                 if not (seen := await panel.healthy()).cases or judges.is_blind:
                     return None
                 ran |= seen.trace.keys()

@@ -205,7 +205,7 @@ class _Comparison:
         for number, path, edit in breaks[:most]:
             if len(found) == len(self.suspects):
                 break
-            tried, broken = tried + 1, self.judges.laid(path, edit)
+            tried, broken = tried + 1, self.judges.code.laid(path, edit)
             if has_tests:
                 by_new = await new.tries(EditKind.BREAK_FOR_NEW_TESTS, broken, places=[number])
                 if not by_new.is_clean:

@@ -11,9 +11,10 @@ from functools import cached_property
 from reverdict.ecosystems import grammar_of
 from reverdict.fsm.review.parts import EMPTIED, Notice, Part, TriedEdit
 from reverdict.review.parts.breaks import last_resorts
+from reverdict.review.parts.changed_code import traced_in
 from reverdict.review.parts.edits import Edit, merged
 from reverdict.review.parts.finding import ChangedPart
-from reverdict.review.parts.judges import Judges, traced_in
+from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.plain import PlainEdit
 from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.failures import gist
@@ -83,7 +84,7 @@ class Grading:
         )
 
     def _numbers(self, what: Sequence[Traced]) -> set[int]:
-        return self.judges.numbers(self.path, what)
+        return self.judges.code.numbers(self.path, what)
 
     def _runs(self, statements: Sequence[Traced]) -> bool | None:
         """A function runs only if some statement that changed in it does."""
@@ -105,10 +106,9 @@ class Grading:
             if edit.within and is_traced and purpose is EditKind.BREAK
             else self.traced
         )
-        laid = self.judges.laid(self.path, edit)
-        # What cannot be traced, such as a docstring that code reads, may act before the body does.
-        is_whole = all(self._numbers([each]) for each in self.part.statements)
-        places = self.judges.places(
+        laid = self.judges.code.laid(self.path, edit)
+        is_whole = self.judges.code.is_traced_whole(self.path, self.part)
+        places = self.judges.code.places(
             self.path, edit, (edit.within, self.part.body if is_whole else None)
         )
         return await self.judges.tries(
@@ -118,7 +118,9 @@ class Grading:
             twice=twice,
             until_asserted=until_asserted,
             places=places,
-            alike=self.judges.laid(self.path, merged(self._alike)) if edit in self._alike else None,
+            alike=self.judges.code.laid(self.path, merged(self._alike))
+            if edit in self._alike
+            else None,
         )
 
     @cached_property

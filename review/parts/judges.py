@@ -1,25 +1,22 @@
-"""The parts of a change, and for each the tests that run it.
+"""For each part of a change, the tests that run it and what they make of an edit.
 
-The changed tests are traced first, as they mostly settle it. The rest of the suite is traced only
-when something is left unrun or unnoticed. A traced run is also the placebo.
+The changed tests are traced first, as they mostly settle it, and then those that name the part. The
+rest are traced only when something is left unrun or unnoticed.
+A traced run is also the placebo.
 """
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from functools import cache
 from typing import Self
 
 from reverdict.checks.cases import Case, CaseOutcome
-from reverdict.ecosystems import grammar_of, language_of
-from reverdict.ecosystems.language import spliced
-from reverdict.fsm.review.change import ChangedFile, Kind
 from reverdict.fsm.review.results import Failure
-from reverdict.review.change.suite import Focus, changed_tests
-from reverdict.review.parts.edits import Edit
-from reverdict.review.parts.finding import ChangedPart, parts_of
-from reverdict.review.parts.outline import Statement
-from reverdict.review.parts.tracing import Traced, Tracer
-from reverdict.review.parts.unparsed import unparsed_part
+from reverdict.review.change.suite import Focus, Narrowing, changed_tests, focus_of
+from reverdict.review.parts.changed_code import ChangedCode
+from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.context import (
     Baseline,
     ReviewContext,
@@ -28,9 +25,10 @@ from reverdict.review.trials.context import (
     takes_picks,
 )
 from reverdict.review.trials.panel import EditKind, Panel, Tried
-from reverdict.workspace.edits import Edits, File
+from reverdict.review.trials.trial import Observation
+from reverdict.workspace.edits import Edits
 
-_FEW_TESTS = 20
+_FEW_TESTS, _MANY_TESTS = 20, 200
 _SLOW_S = 2
 
 Tests = tuple[Case, ...]
@@ -39,23 +37,12 @@ Tests = tuple[Case, ...]
 class Judges:
     def __init__(self, context: ReviewContext, collected: Collection[str]) -> None:
         self.context, self.collected = context, collected
-        self.tracer = Tracer()
+        self.code = ChangedCode(context, collected)
         self.is_blind = False
         """Tracing made tests fail, so what left no trace may have run all the same."""
         change, versions = context.change, context.versions
-        self.old: Edits = {}
-        for package in sorted({file.package for file in change.files}):
-            self.old = {**self.old, **context.swaps.old_source(package, collected)}
-        self.parts = {
-            file.path: self._parts(file) for file in change.having(Kind.SOURCE) if file.new
-        }
-        self.untraced = context.swaps.placebo(self.parts)
-        self.traced = {**self.untraced, **{p: f for p in self.untraced if (f := self._traced(p))}}
-        outside = (
-            (p, part) for p, parts in self.parts.items() for part in parts or () if not part.body
-        )
-        self._at_import = {n for path, part in outside for n in self.numbers(path, part.statements)}
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
+        self._naming = cache(self._tests_naming)
         self._red_anyway: set[str] = set()
         self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
         self._likely: defaultdict[Panel, Tests] = defaultdict(tuple)
@@ -70,55 +57,13 @@ class Judges:
         judges: Self = context.kept[cls]
         return judges
 
-    def _parts(self, file: ChangedFile) -> list[ChangedPart] | None:
-        """None for data, and for code in which no part shows what changed."""
-        versions, path = self.context.versions, file.path
-        language, grammar, new = language_of(path), grammar_of(path), versions.text("new", path)
-        if not (language and file.executable and new):
-            return None
-        old = self.old.get(path) or File(versions.text("old", file.renamed_from or path))
-        lines = {line for first, last in file.lines for line in range(first, last + 1)}
-        found = parts_of(language, grammar, old.content, new, lines) if grammar else None
-        if found is None:
-            return [unparsed_part(old.content, new)]
-        tests = {test.name for test in language.tests(new)} if path in self.collected else ()
-        found = [part for part in found if part.name.rpartition(".")[2] not in tests]
-        # It is source for some reason, so if no part shows that, the whole file must.
-        return found if found or file.removed or file.renamed_from else None
-
-    def _traced(self, path: str) -> File | None:
-        grammar, parts = grammar_of(path), self.parts[path]
-        if not (grammar and parts):
-            return None
-        what = [each for part in parts for each in (*traced_in(part), *part.handlers)]
-        content = self.tracer.traced(path, grammar, self.context.versions.read("new", path), what)
-        return self.context.versions.file("new", path, content)
-
-    def laid(self, path: str, edit: Edit) -> Edits:
-        versions = self.context.versions
-        return {path: versions.file("new", path, spliced(versions.read("new", path), edit.splices))}
-
-    def places(self, path: str, edit: Edit, around: Iterable[Traced | None]) -> set[int]:
-        """The first of `around` that is traced, and that holds all that the edit changes."""
-        content = self.context.versions.read("new", path)
-        for each in filter(None, around):
-            node = each.node if isinstance(each, Statement) else each
-            if (numbers := self.numbers(path, [each])) and edit.is_inside(node, content):
-                return numbers
-        return set()
-
-    def numbers(self, path: str, what: Sequence[Traced]) -> set[int]:
-        found = (self.tracer.numbers.get((path, each)) for each in what)
-        return {number for number in found if number is not None}
-
     async def ran(self, path: str, what: Sequence[Traced]) -> set[Traced]:
         """Those that a passing test runs."""
-        missing = self.numbers(path, what)
-        for is_whole in (False, True):
-            for baseline in self.context.baselines:
-                if missing and (panel := await self._traced_panel(baseline, is_whole=is_whole)):
-                    missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == ()}
-        return {each for each in what if self.numbers(path, [each]) - missing}
+        missing = self.code.numbers(path, what)
+        panels = self._widening(missing)
+        while missing and (panel := await anext(panels, None)):
+            missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == ()}
+        return {each for each in what if self.code.numbers(path, [each]) - missing}
 
     async def tries(
         self,
@@ -157,6 +102,20 @@ class Judges:
                 break  # it does not build or lacks a name, whatever tests run
         return best
 
+    async def are_unaffected(self, baseline: Baseline, narrowing: Narrowing) -> bool:
+        """Whether those tests, and collecting all the others, reach nothing that changed."""
+        if self.is_blind or not (self.context.takes_shortcuts and self.code.is_only_in_bodies):
+            return False
+        seen = await self._traced(baseline, narrowing).healthy()
+        return seen.is_green and not seen.trace
+
+    def _traced(self, baseline: Baseline, narrowing: Narrowing | None) -> Panel:
+        context, traced = self.context, self.code.traced
+        panel = Panel(context, baseline, context.new_suite, narrowing, traced, is_traced=True)
+        if takes_picks(baseline.real):
+            panel.start = Start(traced, tuple(context.to_mark), picks=None)
+        return panel
+
     async def _learn(self, panel: Panel, tried: Tried) -> None:
         """A test that notices one edit is likely to notice the next, and is quick to ask."""
         if tried.notices and await _is_slow(panel):
@@ -166,32 +125,51 @@ class Judges:
     async def _panels_for(
         self, numbers: Collection[int], alike: Edits | None
     ) -> AsyncIterator[Panel]:
-        for is_whole in (False, True):
-            for baseline in self.context.baselines:
-                panel = await self._traced_panel(baseline, is_whole=is_whole)
-                if panel is None:
-                    continue
-                focus = (
-                    await self._tests_that_ran(panel, numbers)
-                    if numbers and not self.is_blind
-                    else None
-                )
-                if focus and not self._at_import.isdisjoint(numbers):
-                    focus = None  # it ran for the first test to import it, and serves them all
-                if focus is None and await _is_slow(panel):
-                    if alike:
-                        await self._learn(panel, await panel.tries(EditKind.BREAK, alike))
-                    likely = self._likely[panel]
-                    if likely and (first := await self._narrowed(baseline, likely)):
-                        yield first
-                if focus is None or (focus and not is_whole):
-                    yield panel
-                elif focus:
-                    # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
-                    few = await self._tests_that_ran(panel, numbers, _FEW_TESTS)
-                    if few and few != focus and (first := await self._narrowed(baseline, few)):
-                        yield first
-                    yield await self._narrowed(baseline, focus) or panel
+        parts = [self.code.part_at[number] for number in numbers]
+        async for panel in self._widening(numbers):
+            is_told = numbers and not self.is_blind
+            focus = await self._tests_that_ran(panel, numbers) if is_told else None
+            if focus and not all(part.body for part in parts):
+                focus = None  # it ran for the first test to import it, and serves them all
+            if focus is None and await _is_slow(panel):
+                if alike:
+                    await self._learn(panel, await panel.tries(EditKind.BREAK, alike))
+                likely = self._likely[panel]
+                if likely and (first := await self._narrowed(panel.baseline, likely)):
+                    yield first
+            if focus is None or (focus and panel.narrowing):
+                yield panel
+            elif focus:
+                # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
+                few = await self._tests_that_ran(panel, numbers, _FEW_TESTS)
+                if few and few != focus and (first := await self._narrowed(panel.baseline, few)):
+                    yield first
+                yield await self._narrowed(panel.baseline, focus) or panel
+
+    async def _widening(self, numbers: Collection[int]) -> AsyncIterator[Panel]:
+        """Each is run only once the one before has not settled it."""
+        baselines = self.context.baselines
+        names = frozenset(self.code.part_at[n].name for n in numbers if self.code.part_at[n].body)
+        is_any_changed = any(tests is None or tests for tests in self.changed_tests.values())
+        steps: list[tuple[Baseline, Focus | None]] = []
+        steps += [(each, self.changed_tests) for each in baselines if is_any_changed]
+        for each in baselines if self.context.takes_shortcuts else ():
+            # Once all have been traced, it is known which tests run it.
+            if _is_large(each.real) and (each.check.id, None) not in self._panels:
+                steps += [(each, focus)] if (focus := self._naming(names)) else []
+        for baseline, tests in (*steps, *((each, None) for each in baselines)):
+            if panel := await self._narrowed(baseline, tests):
+                yield panel
+
+    def _tests_naming(self, names: frozenset[str]) -> Focus:
+        """Some of those that spell a function's name, or else its class's, in any case."""
+        tests = [(path, t) for path, some in self.context.new_suite.tests.items() for t in some]
+        for word in (word for name in sorted(names) for word in reversed(name.split("."))):
+            spelled = re.compile("_?".join(map(re.escape, word.strip("_").split("_"))), re.I)
+            found = [each for each in tests if spelled.search(each[1].text)]
+            if found and not word.endswith("__"):
+                return focus_of(found[:: len(found) // (2 * _FEW_TESTS) + 1])
+        return {}
 
     async def _tests_that_ran(
         self, panel: Panel, numbers: Collection[int], few: int = 0
@@ -199,12 +177,6 @@ class Judges:
         if (key := (panel, frozenset(numbers), few)) not in self._runners:
             self._runners[key] = await tests_that_ran(panel, numbers, few)
         return self._runners[key]
-
-    async def _traced_panel(self, baseline: Baseline, *, is_whole: bool) -> Panel | None:
-        has_changed_tests = any(tests is None or tests for tests in self.changed_tests.values())
-        if not is_whole:
-            return await self._narrowed(baseline, self.changed_tests) if has_changed_tests else None
-        return await self._narrowed(baseline, None)
 
     async def _narrowed(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
         key = (baseline.check.id, frozenset(focus.items()) if isinstance(focus, Mapping) else focus)
@@ -217,12 +189,10 @@ class Judges:
         narrowing = context.narrow(context.new_suite, focus, reference) if focus else None
         if focus and not narrowing:
             return None
-        panel = Panel(context, baseline, context.new_suite, narrowing, self.traced, is_traced=True)
-        if takes_picks(reference):
-            panel.start = Start(self.traced, tuple(context.to_mark), picks=None)
+        panel = self._traced(baseline, narrowing)
         seen = await panel.healthy()
         if seen.red.keys() - self._red_anyway or not (seen.passed or seen.is_green):
-            plain = Panel(context, baseline, context.new_suite, narrowing, self.untraced)
+            plain = Panel(context, baseline, context.new_suite, narrowing, self.code.untraced)
             if len((await plain.healthy()).passed) > len(seen.passed):
                 panel, self.is_blind = plain.with_trace_of(seen), True
             self._red_anyway |= (await plain.healthy()).red.keys()
@@ -234,13 +204,14 @@ class Judges:
         return panel if seen.passed else None
 
 
+def _is_large(real: Observation) -> bool:
+    """Enough so to be worth one more run, which is cheap where the runner stays up."""
+    return len(real.tests) > _MANY_TESTS if takes_picks(real) else real.duration_s > 2 * _SLOW_S
+
+
 async def _is_slow(panel: Panel) -> bool:
     is_long = (await panel.healthy()).result.duration_s > _SLOW_S
     return is_long and panel.narrowing is None and panel.context.takes_shortcuts
-
-
-def traced_in(part: ChangedPart) -> list[Traced]:
-    return [*part.statements, *([part.body] if part.body else [])]
 
 
 async def tests_that_ran(panel: Panel, numbers: Collection[int], few: int = 0) -> Tests | None:

@@ -14,7 +14,7 @@ async def data_part(judges: Judges, file: ChangedFile) -> Part:
     """Any edit to it is plain, and its one break is to empty it."""
     context, path = judges.context, file.path
     first, last = (file.lines[0][0], file.lines[-1][1]) if file.lines else (0, 0)
-    old = judges.old.get(path) if file.old else None
+    old = judges.code.old.get(path) if file.old else None
     if file.renamed_from:
         old = context.versions.file("old", file.renamed_from)
     part = Part(path=path, name="", first=first, last=last, state="edited" if old else "added")
@@ -25,7 +25,9 @@ async def data_part(judges: Judges, file: ChangedFile) -> Part:
         part = part.but(unwitnessed=(TriedEdit(line=first, before="", after=""),) * tried.is_clean)
     emptied = {path: context.versions.file("new", path, b"")}
     # A change may add a thousand files that no test reads, and one run can tell that of all.
-    others = (p for p, parts in judges.parts.items() if parts is None and p in judges.untraced)
+    others = (
+        p for p, parts in judges.code.parts.items() if parts is None and p in judges.code.untraced
+    )
     every: Edits = {p: context.versions.file("new", p, b"") for p in others}
     tried = await judges.tries(EditKind.BREAK, every)
     if not tried.is_clean:
@@ -43,7 +45,7 @@ def _first_failure(tried: Tried) -> Notice | None:
 async def removed_part(judges: Judges, file: ChangedFile, *, is_alone: bool) -> Part:
     """Witnessed if an assertion fails with the removed code back, and nothing else put back."""
     versions, path = judges.context.versions, file.path
-    old = judges.old.get(path) or versions.file("old", path)
+    old = judges.code.old.get(path) or versions.file("old", path)
     if old and not is_alone:
         old = versions.file(
             "new", path, _with_deleted_lines(old.content, versions.read("new", path))

@@ -11,6 +11,7 @@ from dataclasses import replace
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.ecosystems import runner_named
 from reverdict.review.change.suite import Focus, Narrowing, focus_of, joined
+from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.context import Baseline, ReviewContext, takes_picks
 from reverdict.review.trials.trial import Observation, name_of
 
@@ -18,8 +19,10 @@ _QUICK_S = 5
 """A suite that is this quick runs whole, which also finds tests that are made at run time."""
 
 
-async def lost_tests(context: ReviewContext, baseline: Baseline, old: Observation) -> list[Case]:
-    """`old` is the run of the base's tests on the new source."""
+async def lost_tests(
+    context: ReviewContext, baseline: Baseline, old: Observation, judges: Judges | None
+) -> list[Case]:
+    """`old` is the run of the base's tests on the new source. With `judges`, none was edited."""
     if not baseline.real.names_its_tests:
         base = await _on_base(context, baseline, None)
         is_fewer = old.is_green and (base.result.cases or 0) > (old.result.cases or 0)
@@ -33,6 +36,8 @@ async def lost_tests(context: ReviewContext, baseline: Baseline, old: Observatio
                 return context.old_suite.listed(focus, old.files, marker)
             return Narrowing(picks=replace(context.old_suite.picked(focus), names_the_rest=True))
 
+        if judges and not marker and await judges.are_unaffected(baseline, listed(focus)):
+            return []
         base = await _on_base(context, baseline, listed(focus))
         vanished = _missing(base.having(CaseOutcome.SKIPPED, CaseOutcome.PASSED), base, old)
         unproven = [case for case in vanished if case.id not in base.passed]

@@ -50,6 +50,7 @@ class Server:
         self.supervisor["adopt_orphans"]()
         loaded, cwd = live_functions() if swaps else loaded_files(), os.getcwd()
         gc.freeze()
+        gc.enable()
         with open(join(self.folder, "go"), "rb", 0) as go:
             self.say("ready")
             while go.read(1):
