@@ -68,5 +68,7 @@ def _read_tap(path: Path, runner: str) -> Tally:
 def _without_outer_run(inherited: Mapping[str, str]) -> dict[str, str]:
     env = {k: v for k, v in inherited.items() if k not in ("REVERDICT_JUNIT", "REVERDICT_INSIDE")}
     for name in env.keys() & known().hook_variables:
-        env[name] = re.sub(rf'--require "{_OUTER_HOOK}/[\w.]+"|{_OUTER_HOOK}:?', "", env[name])
+        env[name] = re.sub(
+            rf'(?:--require "|-r){_OUTER_HOOK}/[\w.]+"?|{_OUTER_HOOK}:?', "", env[name]
+        )
     return env

@@ -1,4 +1,4 @@
-"""Ruby, with Bundler, RSpec and Minitest."""
+"""Ruby, with Bundler, RSpec, Minitest and test-unit."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from reverdict.ecosystems.ecosystem import Ecosystem, words
 from reverdict.ecosystems.members import grammars_of
 from reverdict.ecosystems.projects import Folder, InstalledTools, Stack
 from reverdict.ecosystems.ruby.language import Ruby
-from reverdict.ecosystems.ruby.runners import Minitest, Rspec
+from reverdict.ecosystems.ruby.runners import Minitest, Rspec, TestUnit
 from reverdict.ecosystems.runner import Invocation
 from reverdict.ecosystems.tasks import Purpose
 
@@ -50,6 +50,8 @@ def _prepare(run: Invocation) -> None:
     if run.counted:
         run.add("SPEC_OPTS", " ", f'--require "{run.hooks}/rspec.rb"')
         run.add("RUBYLIB", os.pathsep, str(run.hooks), first=True)
+        if not re.search(r"\s", str(run.hooks)):  # which this variable cannot quote
+            run.add("RUBYOPT", " ", f"-r{run.hooks}/test_unit.rb")
 
 
 _RUBY = Ruby("ruby", ".rb")
@@ -64,7 +66,7 @@ ECOSYSTEM = Ecosystem(
     assertions=(r"\)\.(to|not_to|to_not) |\.(must|wont)_|\brefute",),
     isolated_env=(lambda env, folder: {"DISABLE_SPRING": "1"},),  # a server with the code loaded
     stacks=(Stack("ruby", ("Gemfile",), (".rb",), _tools),),
-    runners=(Rspec, Minitest),
+    runners=(Rspec, Minitest, TestUnit),
     test_files=("*_spec.rb", "*_test.rb"),
     runner_files=(".rspec",),
     dependency_files=("gemfile",),
@@ -72,7 +74,7 @@ ECOSYSTEM = Ecosystem(
     shells=("bundler",),
     load_errors=(r".*\((?:Load|Syntax)Error\)$|\S+\.rb:\d+: syntax error",),
     hooks=(Path(__file__).with_name("hooks"),),
-    hook_variables=("SPEC_OPTS", "RUBYLIB"),
+    hook_variables=("SPEC_OPTS", "RUBYLIB", "RUBYOPT"),
     prepare=(_prepare,),
     focus_markers=(r"f(it|describe|context)[ (]\s*['\"]",),
     installed_folders=("vendor",),

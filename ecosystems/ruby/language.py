@@ -17,15 +17,13 @@ if TYPE_CHECKING:
 
 _EXAMPLE = re.compile(r"[xf]?(it|specify|example|scenario)|its|test")
 _GROUP = re.compile(r"[xf]?(describe|context|feature)|it_(behaves|should_behave)_like")
+_PRAGMA = r"(?i)\A#[ \t*-]*(frozen.string.literal|shareable.constant.value|warn.indent)\s*:"
 _NO_GROUP = re.compile(r"shared_\w+")
 
 
 class Ruby(Members):
     statements = RubyGrammar
-    directives = (
-        r"(?i)\A#!|\A#.*coding\s*[:=]"
-        r"|\A#[ \t*-]*(frozen.string.literal|shareable.constant.value|warn.indent)\s*:"
-    )
+    directives = rf"{_PRAGMA}|\A#!|\A#.*coding\s*[:=]"
     loading = r"\b(require|require_relative|load|autoload)\b"
 
     def parts(self, node: Node) -> list[Node | str]:
@@ -35,6 +33,8 @@ class Ruby(Members):
 
     def is_inert(self, node: Node) -> bool:
         """Not a last comma in `a, = list` or `|a,|`, which unpacks."""
+        if node.type == "comment" and line_of(node) > 2 and not re.search(_PRAGMA, text_of(node)):
+            return True  # a line of `#!`, or an encoding, counts only at the top
         unpacks = node.type == "," and node.parent and re.search("assign|param", node.parent.type)
         return not unpacks and (node.type == ";" or super().is_inert(node))
 

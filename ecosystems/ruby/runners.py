@@ -105,3 +105,34 @@ class Minitest(Runner):
     def close(self) -> None:
         if self.running:
             self.end(Tally(failed=self._failures, unfinished=STOPPED))
+
+
+_UNIT_SUMMARY = (
+    r"\d+ tests, \d+ assertions, \d+ failures, \d+ errors, \d+ pendings, \d+ omissions, "
+)
+
+
+class TestUnit(Runner):
+    """test-unit. Its summary counts failed assertions, of which one test may have several."""
+
+    runner = "test-unit"
+    keeps_journal = True
+    sign = rf"Loaded suite |{_UNIT_SUMMARY}"
+
+    @staticmethod
+    def without_parameters(id_: str) -> str:
+        return re.sub(r"\[.*\]$", "", id_)
+
+    def feed(self, line: str) -> None:
+        if line.startswith("Loaded suite "):
+            self.close()
+            self.running = True
+        elif re.match(_UNIT_SUMMARY, line):
+            counts = counts_in(line)
+            failed = min(counts["failures"] + counts["errors"], max(counts["tests"], 1))
+            skipped = min(counts["pendings"] + counts["omissions"], counts["tests"] - failed)
+            self.end(Tally.out_of(counts["tests"], failed, max(skipped, 0)))
+
+    def close(self) -> None:
+        if self.running:
+            self.end(Tally(unfinished=STOPPED))

@@ -3,7 +3,8 @@
 import re
 
 _VERSION = re.compile(
-    rb"""^(?:export\ |pub\ )?(?:const\ |let\ |var\ |static\ )?(?:(?:module\.)?exports\.)?
+    rb"""^(?:\ {1,6}(?=(?-i:VERSION)\ =\ ["']\d+\.\d+\.\d))?  # a release's, in a module or a class
+    (?:export\ |pub\ )?(?:const\ |let\ |var\ |static\ )?(?:(?:module\.)?exports\.)?
     (?P<name>(?P<label>__(?:version|version_time|copyright|author|license|date|email|url|build)__)
             |_*version(?:_info|_tuple)?_*)
     (?:\ *:[^=\n]+)?(?:\ *=\ *\w+)*\ *=\ *

@@ -33,14 +33,8 @@ async def measure(context: ReviewContext, _: str) -> Canary:
     to_break = [file.path for file in files if file.path not in to_mark]
     broke: set[str] = set()
     for baseline in context.baselines:
-        if not context.marks.issuperset(to_mark) and takes_picks(baseline.real):
-            # Most files are loaded when the tests are collected.
-            no_tests = Narrowing(picks=Picks())
-            await context.run("marked files", baseline, {}, no_tests, marks=context.to_mark)
-        if not context.marks.issuperset(to_mark):
-            seen = await context.run("marked files", baseline, {}, marks=context.to_mark)
-            if not (seen.passed or seen.is_green or context.marks.issuperset(to_mark)):
-                raise fails_in_isolation(baseline, seen)
+        if baseline.check.id not in context.marked_whole:
+            await _mark(context, baseline, to_mark)
         broke |= await _breaking(
             context, baseline, [path for path in to_break if path not in broke]
         )
@@ -64,6 +58,17 @@ async def measure(context: ReviewContext, _: str) -> Canary:
         loaded=tuple(file.path for file in context.change.files if file.path in loaded),
         unloaded=(*unloaded, *await _uninstalled(context, tree)),
     )
+
+
+async def _mark(context: ReviewContext, baseline: Baseline, paths: list[str]) -> None:
+    if takes_picks(baseline.real) and not context.marks.issuperset(paths):
+        # Most files are loaded when the tests are collected.
+        no_tests = Narrowing(picks=Picks())
+        await context.run("marked files", baseline, {}, no_tests, marks=context.to_mark)
+    if not context.marks.issuperset(paths):
+        seen = await context.run("marked files", baseline, {}, marks=context.to_mark)
+        if not (seen.passed or seen.is_green or context.marks.issuperset(paths)):
+            raise fails_in_isolation(baseline, seen)
 
 
 async def _breaking(context: ReviewContext, baseline: Baseline, paths: list[str]) -> set[str]:

@@ -9,6 +9,7 @@ from reverdict.review.parts.grading import Grading
 from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.whole_files import data_part, removed_part
 from reverdict.review.trials.context import ReviewContext, can_mark
+from reverdict.review.trials.panel import EditKind
 
 
 async def measure(context: ReviewContext, path: str) -> Parts:
@@ -27,8 +28,12 @@ async def _changed(judges: Judges, file: ChangedFile) -> list[Part]:
         return [await data_part(judges, file)]
     found = [await Grading(judges, file.path, part).result() for part in parts]
     if found and not any(part.runs for part in found) and _may_be_data(judges, file.path):
-        as_data = await data_part(judges, file)
-        return [as_data] if as_data.runs else found
+        # Mostly nothing reads any of them, and one run can tell that of all.
+        unloaded = (path for path in judges.code.untraced if _may_be_data(judges, path))
+        emptied = {path: judges.context.versions.file("new", path, b"") for path in unloaded}
+        if not (await judges.tries(EditKind.BREAK, emptied)).is_clean:
+            as_data = await data_part(judges, file)
+            return [as_data] if as_data.runs else found
     return found
 
 

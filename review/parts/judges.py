@@ -199,6 +199,8 @@ class Judges:
         seen = await panel.healthy()
         if not (focus or seen.passed) and reference.passed:
             raise fails_in_isolation(baseline, seen)
+        if not focus and seen.is_green and panel.is_traced:
+            context.marked_whole.add(baseline.check.id)
         if not focus and (faults := seen.red.keys() & reference.passed.keys()):
             context.warn(f"{min(faults)} fails in isolation, though it passed in the real check")
         return panel if seen.passed else None

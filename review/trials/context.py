@@ -58,6 +58,8 @@ class ControlContext:
         self.check_timeout_s = check_timeout_s
         self.baselines: Sequence[Baseline] = ()
         self.marks: set[str] = set()
+        self.marked_whole: set[str] = set()
+        """The checks that have passed with every file marked, and with all of their tests."""
         self.takes_shortcuts = takes_shortcuts()
         self._executor = executor
         self._seen: list[tuple[Trial, Observation]] = []

@@ -187,6 +187,15 @@ RUNNERS = [
         needs="ruby",
     ),
     Runner(
+        "test-unit",
+        "ruby a_test.rb",
+        "a_test.rb",
+        "require 'test/unit'\nclass A < Test::Unit::TestCase\nCASES\nend\n",
+        kinds("def test_NAME; BODY; end", "assert true", "flunk", "omit", "$stdout.flush; exit! 0"),
+        "A#test_c1",
+        needs="ruby",
+    ),
+    Runner(
         "phpunit",
         "phpunit tests",
         "tests/ATest.php",

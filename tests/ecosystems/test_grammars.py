@@ -189,6 +189,7 @@ def test_logs_wording_and_declarations_need_no_witness(path, frame, old, new):
         ("a.rb", RUBY, "a - 1", "a -1", False),
         ("a.rb", RUBY, "g a\n  b", "g a,\n  b", False),
         ("a.rb", "%s# coding: binary\nA = 1\n", "", "# One.\n# Two.\n", False),
+        ("a.rb", "A = 1\nB = 2\n%s# In Encoding::BINARY.\nC = 3\n", "", "# Three.\n", True),
     ],
 )
 def test_only_what_no_tool_reads_is_cosmetic(path, frame, old, new, is_cosmetic):

@@ -51,7 +51,8 @@ def test_empty(runner, tmp_path):
         del files[runner.file]
     # A quiet Maven that leaves no report is only `uncounted`.
     measured = run(tmp_path, runner.command.replace(" -q ", " "), files)
-    assert seen(measured) == ("empty", 0), measured
+    is_silent = runner.name == "test-unit"  # with no test, it does not even start
+    assert seen(measured) == (("uncounted", None) if is_silent else ("empty", 0)), measured
 
 
 def test_all_skipped(runner, tmp_path):
@@ -113,7 +114,7 @@ def test_a_failure_keeps_its_file_and_its_exception(name, tmp_path):
 
 @pytest.mark.runners
 @pytest.mark.parametrize(
-    "name", ["jest", "vitest", "mocha", "node", "rspec", "minitest", "phpunit"]
+    "name", ["jest", "vitest", "mocha", "node", "rspec", "minitest", "test-unit", "phpunit"]
 )
 def test_a_file_that_does_not_load_is_an_error(name, tmp_path):
     runner = installed(name)
