@@ -183,6 +183,10 @@ class Language:
         """A source file that the runner takes tests from, with those of the file `tests`."""
         return code
 
+    def without_styles(self, content: bytes) -> bytes:
+        """Less what only says how something looks."""
+        return content
+
     def markup(self, content: bytes) -> list[Splice]:
         """The lines that make a difference, and that its grammar does not read."""
         return []

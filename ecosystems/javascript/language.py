@@ -140,6 +140,12 @@ class JavaScript(Syntax):
         is_test, is_suite = (partial(_title, callee=each) for each in (_TEST_CALL, _SUITE_CALL))
         return all_skipped(root, content) if makes_tests(root, is_test, is_suite) else None
 
+    def without_styles(self, content: bytes) -> bytes:
+        nodes = walk(self.root(content)) if b"className=" in content else ()
+        given = (node for node in nodes if node.type == "jsx_attribute")
+        styles = (n for n in given if re.fullmatch(r"""className=("[^"]*"|'[^']*')""", text_of(n)))
+        return spliced(content, [replacing(node, b"") for node in styles])
+
     def inner_tests(self, content: bytes) -> object:
         return [text_of(node).split() for node in self._in_source_tests(content)]
 

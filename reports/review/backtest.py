@@ -44,7 +44,7 @@ class PastCommit(Record):
             commit=commit,
             subject=subject,
             verdict=verdict.outcome if verdict else None,
-            why=verdict.reason if verdict else "",
+            why=verdict.sentence if verdict else "",
             error=next((r.detail for r in reasons if _is_of_today(r, outcome.controls)), None),
             reasons=reasons,
             change=outcome.change,

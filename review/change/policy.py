@@ -22,6 +22,7 @@ _ALWAYS = _patterns("""
     *.po *.pot *.mo *.xlf *.xliff *.ftl *.arb *.strings *.stringsdict *.xcstrings
     **/res/values*/strings.xml
     *.min.js *.min.js.map
+    **/fuzz/fuzz_targets/
 """)
 _VENDORED = _patterns("vendored/ _vendor/ _vendored/ third_party/ third-party/ thirdparty/")
 _MAYBE_VENDORED = re.compile(r"((^|/)(static|assets|public|js|javascripts?)/|^)vendor/")
@@ -49,9 +50,20 @@ class Policy:
         name = path.lower()
         if _ALWAYS.match_file(name) or _VENDORED.match_file(name) or _MAYBE_VENDORED.search(name):
             return True
+        if self._is_only_restyled(path):
+            return True
         if _TRANSLATION.search(path):
             return self._holds_only_words(path)
         return _UNLESS_SHIPPED.match_file(name) and is_aside()
+
+    def _is_only_restyled(self, path: str) -> bool:
+        language = language_of(path)
+        old, new = (self._versions.text(side, path) for side in ("old", "new"))
+        bare = [language.without_styles(each) for each in (old, new)] if language else [old, new]
+        if language is None or bare == [old, new] or language.shape(old) == language.shape(new):
+            return False
+        before, after = map(language.shape, bare)
+        return before is not None and before == after
 
     def _holds_only_words(self, path: str) -> bool:
         if (grammar := grammar_of(path)) is None:

@@ -118,17 +118,24 @@ class ControlContext:
         variables: Mapping[str, str] = {},
         start: Start | None = None,
         places: Iterable[int] = (),
+        may_stop: bool = False,
     ) -> Observation:
         """A trial that was run before is not run twice, unless `again` asks for that.
 
-        `like` is another run of the same tests, whose ids this one is to share.
+        `like` is another run of the same tests, whose ids this one is to share. With `may_stop`,
+        it need not go on after a failed assertion.
         """
         narrowing = narrowing or Narrowing()
         runners = map(runner_named, baseline.real.result.runners)
         env = dict(pair for runner in runners for pair in runner.env_to_the_end)
         env |= {name: f"{env.get(name, '')} {more}".strip() for name, more in narrowing.env.items()}
         env |= ALL_TESTS if self.picks_its_tests(baseline.check) else {}
-        check = _to_the_end(baseline.check)
+        has_hook = takes_picks(baseline.real)
+        check = baseline.check if may_stop and not has_hook else _to_the_end(baseline.check)
+        variables = {
+            **variables,
+            **({"REVERDICT_FIRST_ASSERTION": "1"} if may_stop and has_hook else {}),
+        }
         trial = Trial(
             check,
             {**edits, **narrowing.edits},

@@ -26,7 +26,7 @@ from reverdict.workspace.edits import Edits
 
 _BRIEF_CPU_S, _PATIENT_CPU_S = 1, 8
 """What a hook lets one test take beyond five times its usual, before it cuts it off."""
-_MANY_TESTS = 60
+_MANY_TESTS, _LONG_S = 60, 2
 _NONE_LOADS = {Failure.DOES_NOT_LOAD}
 _CRASH = any_of(each.crashes for each in known().grammars.values())
 _ASSERTS = any_of((r"(?i:assert|expect|should|verify|check|equal|require\.)", *known().assertions))
@@ -110,9 +110,9 @@ class Panel:
         if not steady:
             return Tried([], [], is_clean=False)
         attempt = partial(self._attempt, purpose, edits, places, twice=twice)
-        # A few tests all run, so that the report can name each witness.
-        is_long = purpose is EditKind.PUT_BACK and len(steady) > _MANY_TESTS
-        if (purpose.waits_briefly or is_long) and takes_picks(healthy):
+        # A few quick tests all run, so that the report can name each witness.
+        is_long = len(steady) > _MANY_TESTS or healthy.result.duration_s > _LONG_S
+        if purpose.waits_briefly or (purpose is EditKind.PUT_BACK and is_long):
             tried, seen = await attempt(until_assertion=True)
             is_settled = any(each.by == "assertion" for each in tried.notices)
             if is_settled or not seen.red or len(seen.cases) >= len(healthy.cases):
@@ -131,7 +131,6 @@ class Panel:
         healthy, steady = await self.healthy(), await self.steady()
         is_brief = purpose.waits_briefly
         env = {"REVERDICT_PATIENCE": str(_BRIEF_CPU_S if is_brief else _PATIENT_CPU_S)}
-        env |= {"REVERDICT_FIRST_ASSERTION": "1"} if until_assertion else {}
 
         async def run(narrowing: Narrowing | None, *, again: bool) -> Observation:
             seen = await self.context.run(
@@ -144,6 +143,7 @@ class Panel:
                 variables=env,
                 start=self.start if places else None,
                 places=places,
+                may_stop=until_assertion,
             )
             return seen.named_as_in(healthy, is_sure=narrowing is self.narrowing)
 

@@ -22,6 +22,7 @@ FILES = {
             *("src/site.css", "web/LOGO.SVG", "src/de/LC_MESSAGES/a.po", "vendor/x/y.go"),
             *("static/vendor/slider.js", "src/_vendor/six.py", "src/Price.stories.js"),
             *("benchmarks/gross.js", "examples/a/b.js", "config/locales/de.yml"),
+            "fuzz/fuzz_targets/parse.rs",
             *("src/i18n/pt-BR/common.yaml", "src/resources/messages_de.properties"),
         ),
         (CODE, "no_test_needed"),
@@ -50,6 +51,24 @@ def test_the_defaults_spare_only_what_no_test_could_show(repo):
     assert [chosen[p] for p in ("src/site.css", "src/stories/feed.js", "test/look.css")] == [
         *("source", "no_test_needed", "tests")
     ]
+
+
+@pytest.mark.parametrize(
+    ("now", "kind"),
+    [
+        ('<b className="p-2 flex">{n}</b>', "no_test_needed"),
+        ("<b>{n}</b>", "no_test_needed"),
+        ('<b className="p-2">{n + 1}</b>', "source"),
+        ('<b className={n ? "a" : "b"}>{n}</b>', "source"),
+        ('<b className="p-1" hidden>{n}</b>', "source"),
+        ('<b  className="p-1">{n}</b>', "cosmetic"),
+    ],
+)
+def test_a_components_class_names_are_styles(repo, now, kind):
+    old, new = (
+        f"export const B = ({{ n }}) => {x};\n" for x in ('<b className="p-1">{n}</b>', now)
+    )
+    assert kinds(repo.change({"src/b.tsx": old}, {"src/b.tsx": new})) == {"src/b.tsx": kind}
 
 
 def test_code_does_not_escape_by_moving_to_a_spared_folder(repo):
