@@ -50,6 +50,8 @@ bench: setup
 bench-review: setup
 	"$(BIN)/python" benchmarks/review/compare.py "$(CACHE)/review"
 	"$(BIN)/python" benchmarks/review/cost.py "$(CACHE)/review"
+	"$(BIN)/python" benchmarks/review/breaks.py "$(CACHE)/review"
+	$(if $(REPOS),"$(BIN)/python" -m benchmarks.regressions.cost "$(REPOS)" $(TESTS_PYTHON))
 
 bench-regressions: setup
 	$(if $(and $(SEAT),$(REPOS)),,$(error give SEAT and REPOS, as docs/critics.md says))

@@ -7,7 +7,7 @@ from reverdict.fsm.debate.reasons import Code
 from reverdict.fsm.review.gaps import Lack
 from reverdict.fsm.review.parts import EMPTIED, PartGrade, TriedEdit
 from reverdict.reports.debate.outcome import DebateOutcome
-from reverdict.reports.messages.parts import is_left_out
+from reverdict.reports.messages.parts import could_be_a_refactor, is_left_out
 from reverdict.reports.page import Tone
 from reverdict.reports.places import Place, in_need
 from reverdict.reports.review.outcome import PartEntry, concerns_in
@@ -53,7 +53,9 @@ def _graded(part: PartEntry, is_doubted: bool) -> Item:
         "unsure" if is_doubted or part.lacks or is_removal else "good" if is_good else "quiet"
     )
     word = "removed" if is_removal else part.grade.replace("_", " ")
-    text = _meaning(part) + ", but not all of it is tested" * (is_good and bool(part.lacks))
+    is_unshown = not part.witnesses and could_be_a_refactor(part.lacks)
+    but = "none fails without this change" if is_unshown else "not all of it is tested"
+    text = _meaning(part) + f", but {but}" * (is_good and bool(part.lacks))
     place = Place(part.path, None if part.state == "removed" else part.first or None)
     return Item(_label(part), text, word, tone, place=place)
 
