@@ -36,7 +36,7 @@ _BUILD_FILES = _names(
 )
 _TOOL_CONFIG = any_of(known().tool_configs)
 _DOC_FOLDERS = {"doc", "docs", "documentation", "changelog.d", "newsfragments", "man"}
-_DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc", ".pdf"}
+_DOC_SUFFIXES = {".md", ".mdx", ".markdown", ".rst", ".adoc", ".pdf", ".example", ".sample"}
 _PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico"}
 _DOC_FILES = re.compile(
     r"(readme|licen[cs]e|copying|notice|authors|contributors|contributing|changelog|changes|history"

@@ -17,7 +17,7 @@ async def measure(context: ReviewContext, path: str) -> Parts:
     judges = await Judges.of(context)
     found = await _changed(judges, file) if Kind.SOURCE in file.kinds and file.new else []
     if file.removed or not file.new:
-        found.append(await removed_part(judges, file, is_alone=not found))
+        found.append(await removed_part(judges, file))
     if any(part.runs for part in found):
         context.marks.add(path)
     return Parts(parts=tuple(found))

@@ -1,5 +1,7 @@
 """Measures what can only be tried as a whole: a data file, and what a file loses."""
 
+from functools import lru_cache
+
 from reverdict.fsm.review.change import ChangedFile
 from reverdict.fsm.review.parts import Notice, Part, TriedEdit
 from reverdict.fsm.review.results import Failure
@@ -7,7 +9,9 @@ from reverdict.review.change.hunks import line_hunks
 from reverdict.review.parts.grading import MOST_WITNESSES
 from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.panel import EditKind, Tried, is_crash
-from reverdict.workspace.edits import Edits
+from reverdict.workspace.edits import Edits, File
+
+_FEW_FILES = 2
 
 
 async def data_part(judges: Judges, file: ChangedFile) -> Part:
@@ -42,15 +46,18 @@ def _first_failure(tried: Tried) -> Notice | None:
     return Notice(test=failure.test, message=failure.message, by="crash") if failure else None
 
 
-async def removed_part(judges: Judges, file: ChangedFile, *, is_alone: bool) -> Part:
+async def removed_part(judges: Judges, file: ChangedFile) -> Part:
     """Witnessed if an assertion fails with the removed code back, and nothing else put back."""
-    versions, path = judges.context.versions, file.path
-    old = judges.code.old.get(path) or versions.file("old", path)
-    if old and not is_alone:
-        old = versions.file(
-            "new", path, _with_deleted_lines(old.content, versions.read("new", path))
-        )
-    tried = await judges.tries(EditKind.PUT_BACK, {path: old}, twice=True)
+    context, path = judges.context, file.path
+    # Mostly no test notices any of them, and one run can tell that of all.
+    losing = [each for each in context.change.files if each.removed]
+    tried = None
+    if file.removed and len(losing) > _FEW_FILES and context.takes_shortcuts:
+        every = {each.path: _with_what_it_lost(judges, each) for each in losing}
+        tried = await judges.tries(EditKind.PUT_BACK, every)
+    if not (tried and tried.is_clean):
+        edits = {path: _with_what_it_lost(judges, file)}
+        tried = await judges.tries(EditKind.PUT_BACK, edits, twice=True)
     failed = (f for f in tried.failures if f.how not in (Failure.DOES_NOT_LOAD, Failure.HANGS))
     # A crash may show only that the old code misses something else that the change took away.
     asserted = (each for each in failed if not is_crash(each.message))
@@ -60,6 +67,16 @@ async def removed_part(judges: Judges, file: ChangedFile, *, is_alone: bool) -> 
     return part.but(witnesses=tuple(notices[:MOST_WITNESSES]))
 
 
+def _with_what_it_lost(judges: Judges, file: ChangedFile) -> File | None:
+    """Its other parts stay as they are."""
+    versions, path = judges.context.versions, file.path
+    old = judges.code.old.get(path) or versions.file("old", path)
+    if not old or judges.code.parts.get(path, []) == []:
+        return old
+    return versions.file("new", path, _with_deleted_lines(old.content, versions.read("new", path)))
+
+
+@lru_cache(maxsize=256)
 def _with_deleted_lines(old: bytes, new: bytes) -> bytes:
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     for was, now in reversed(line_hunks(before, after)):
