@@ -7,6 +7,7 @@ one leaves the output and the journal of a whole run, and is read like any other
 import asyncio
 import marshal
 import os
+import re
 import select
 import sys
 import time
@@ -40,8 +41,13 @@ def can_serve(check: Check) -> bool:
         and command.runners.total() == len(others) == 1
         and runner_named(min(command.runners)).has_trial_hook
         and not (check.setup or check.gate or command.is_opaque or command.has_branches)
-        and not (command.listing or set("*?`(").intersection(check.command))
+        and not (command.listing or _reads_the_tree(check.command))
     )
+
+
+def _reads_the_tree(command: str) -> bool:
+    unquoted = re.sub(r"""(["']).*?\1""", "", command)
+    return bool(re.search(r"`|\$\(", command) or re.search(r"[*?(]", unquoted))
 
 
 class Server:

@@ -16,7 +16,7 @@ from reverdict.engine.debate import rulings
 from reverdict.engine.debate.planning import numbered, require_able_seats, require_sandbox
 from reverdict.engine.debate.rulings import KnownRulings
 from reverdict.engine.masks import RunMasker
-from reverdict.engine.origin import paths_for
+from reverdict.engine.origin import is_planned_here, paths_for
 from reverdict.engine.paths import PathName, Paths
 from reverdict.engine.planning import Draft
 from reverdict.fsm import rules
@@ -106,9 +106,11 @@ def reusing(paths: Paths, plan: DebatePlan, name: str | None) -> DebatePlan:
     """With the controls of that review, if it is still there and they still hold."""
     if name is not None:
         with suppress(Refusal), paths.open_log() as log, log.reading():
-            parent = open_parent(paths, log, name)
-            its_plan = RunMasker.of(parent.paths.root, parent.run).real(parent.run.plan)
-            return with_earlier_controls(plan, parent.run, its_plan, log.blob)
+            run = (parent := open_parent(paths, log, name)).run
+            # What an adopted run measured is a stranger's word, and a ruling may carry that on.
+            if is_planned_here(run) and not (run.plan.carried and run.plan.carried.measured):
+                its_plan = RunMasker.of(parent.paths.root, run).real(run.plan)
+                return with_earlier_controls(plan, run, its_plan, log.blob)
     return plan
 
 

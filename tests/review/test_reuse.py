@@ -2,7 +2,7 @@
 
 import pytest
 
-from reverdict.api import turns
+from reverdict.api import driving, turns
 from reverdict.api.review import ReviewOptions
 from reverdict.api.rulings import recheck
 from tests.review.repos import BASE, BROKEN, FIXED, HONEST, TEST_ODD, TESTS, UNITTEST, Reviewed
@@ -48,6 +48,15 @@ def test_anything_else_is_measured_again(repo, monkeypatch, more, edit, confirme
     again = Reviewed(recheck(first.outcome.run, repo=repo.write(edit).root))
     assert (first.confirmed, again.confirmed) == (True, confirmed)
     assert taken_from(again.outcome) == {None}
+
+
+def test_what_an_adopted_run_measured_is_measured_again(repo, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "stranger"))
+    first = repo.change(BASE, HONEST).review().outcome
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "me"))
+    fingerprint = driving.preview_adoption(first.run, repo=repo.root).fingerprint
+    driving.adopt(first.run, fingerprint, repo=repo.root)
+    assert taken_from(recheck(first.run, repo=repo.root)) == {None}
 
 
 def test_a_turn_that_edits_only_documents_takes_the_last_turns_controls(repo):

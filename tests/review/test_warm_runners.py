@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from reverdict.checks.server import can_serve
+from reverdict.fsm.checks import Check
 from tests.review.repos import PYTEST
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="runners stay up only on Linux")
@@ -149,3 +151,21 @@ def test_a_table_is_tried_against_more_than_the_test_that_first_imports_it(repo)
     tests = imports.format("a") + imports.format("b") + "    assert sizes.BIG != 1\n"
     got = repo.change({"sizes.py": "BIG = 1\n", "test_it.py": tests}, {"sizes.py": "BIG = 2\n"})
     assert got.review(PYTEST).witnesses() == {"test_it.py::test_b"}
+
+
+@pytest.mark.parametrize(
+    ("command", "stays_up"),
+    [
+        ('cd app && A=1 uv run pytest -k "not (slow or net*)"', True),
+        ("pytest tests/test_*.py", False),
+        ('pytest "$(cat list)"', False),
+        ("make build && pytest", False),
+        ("pytest a; pytest b", False),
+        ("pytest | tail -1", False),
+        ("pytest || true", False),
+        ("coverage run -m pytest", False),
+        ("python -m unittest", False),
+    ],
+)
+def test_only_a_bare_call_of_the_runner_stays_up(command, stays_up):
+    assert can_serve(Check(id="", command=command)) == stays_up
