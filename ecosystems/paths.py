@@ -29,10 +29,9 @@ _DEPENDENCY_FILES = _names("*.lock", known().dependency_files)
 _STUB_FILES = _names("version version.txt", known().stub_files)
 _BUILD_FILES = _names(
     """dockerfile* *.dockerfile *compose.y*ml compose.*.y*ml docker-compose* reverdict.toml
-    renovate.json* codecov.y*ml appveyor.yml azure-pipelines.yml jenkinsfile netlify.toml vercel.json
-    lefthook.y*ml mise.toml flake.nix typos.toml _typos.toml codeowners *.sublime-project
-    *.code-workspace *.iml
-    """,
+    renovate.json* codecov.y*ml appveyor.yml azure-pipelines.yml jenkinsfile netlify.toml
+    vercel.json lefthook.y*ml mise.toml flake.nix typos.toml _typos.toml codeowners
+    *.sublime-project *.code-workspace *.iml""",
     known().build_files,
 )
 _TOOL_CONFIG = any_of(known().tool_configs)

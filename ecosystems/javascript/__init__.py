@@ -24,7 +24,8 @@ from reverdict.fsm.review.change import Kind
 _SUFFIXES = words(".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte")
 _TYPED = "tree_sitter_typescript:language_"
 _CONFIGURED_TOOLS = words("""babel rollup webpack eslint prettier tsup tsdown esbuild commitlint
-    lint-staged stylelint release rolldown build knip typedoc xo oxlint postcss tailwind prisma""")
+    lint-staged stylelint release rolldown build knip typedoc xo oxlint postcss tailwind prisma next
+    nuxt astro""")
 _BUNDLERS = words("babel rollup webpack tsup tsdown esbuild rolldown build vite")
 _SCRIPT_RUNNERS = words("npm yarn pnpm bun turbo nx lerna run-s run-p npm-run-all concurrently")
 
