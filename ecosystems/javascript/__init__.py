@@ -59,8 +59,8 @@ ECOSYSTEM = Ecosystem(
     stacks=(Stack("node", ("package.json",), _SUFFIXES, tools),),
     runners=(Jest, Vitest, NodeTest, Mocha),
     manifests=("package.json",),
-    test_files=words("""*.spec.[cmjt]* *.test-d.* test.js test.[cm]js test.ts test-*.js
-        test-*.[cm]js *_test.js *-test.js *_test.ts *.tst.ts"""),
+    test_files=words("""*.spec.[cmjt]* *.test-d.* test.js test.[cm]js test.ts test[-_]*.js
+        test[-_]*.[cm]js *_test.js *-test.js *_test.ts *.tst.ts"""),
     test_folders=words("__test__ __mocks__ __snapshots__ __fixtures__ cypress test-d"),
     runner_files=words("""jest.config.* jest.setup.* jest-setup.* setuptests.* vitest.config.*
         vitest.setup.* vitest.workspace.* vite.config.* .mocharc* mocha.opts ava.config.* .taprc

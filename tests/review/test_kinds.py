@@ -43,6 +43,7 @@ CASES = {
     "container.env.example": ("A=1\n", "A=1\nB=2\n", "docs"),
     "compose.e2e.yaml": ("a: 1\n", "a: 2\n", "build"),
     "tailwind.config.js": ("f(1);\n", "f(2);\n", "build"),
+    "test_wasm.js": ("f(1);\n", "f(2);\n", "tests"),
     "pkg/latin.py": (b"# coding: latin-1\na = '\xe9'\n", b"# coding: latin-1\na = '\xe8'\n", "source"),
     "pkg/windows.py": (FUNCTION, b"\xef\xbb\xbf" + FUNCTION.replace("\n", "\r\n").encode(), "cosmetic"),
     "pkg/typed.py": (FUNCTION, "from typing import Any\n" + FUNCTION.replace("a)", "a: Any)"), "annotations"),
