@@ -9,8 +9,8 @@ from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.ecosystems import grammar_of, language_of, runner_named
 from reverdict.ecosystems.grammar import TRACE_FILE
 from reverdict.ecosystems.language import spliced
+from reverdict.review.parts.changed_code import traced_in
 from reverdict.review.parts.finding import parts_of
-from reverdict.review.parts.judges import traced_in
 from reverdict.review.parts.tracing import Tracer
 from reverdict.review.trials.failures import failure_of
 from reverdict.review.trials.panel import is_crash
