@@ -211,7 +211,6 @@ def test_a_pass_on_retry_is_marked(tmp_path):
     if not python:
         pytest.skip("needs pytest-rerunfailures; `make test-runners` installs it")
     test = "tries = []\ndef test_a():\n    tries.append(1)\n    assert len(tries) == 2\n"
-    (case,) = run(
-        tmp_path, f"{shlex.quote(python)} -m pytest --reruns 1", {"test_a.py": test}
-    ).tests
+    command = f"{shlex.quote(python)} -m pytest -p pytest_rerunfailures --reruns 1"
+    (case,) = run(tmp_path, command, {"test_a.py": test}).tests
     assert (case.outcome, case.retried) == ("passed", True)

@@ -77,7 +77,7 @@ PYTEST_FILE = ("test_a.py", "import os, pytest\nCASES\n", PYTEST, "test_a.py::te
 
 RUNNERS = [
     Runner("pytest", "pytest", *PYTEST_FILE),
-    Runner("xdist", "pytest -n 1", *PYTEST_FILE, on_exit="failed", needs="pytest"),
+    Runner("xdist", "pytest -p xdist.plugin -n 1", *PYTEST_FILE, on_exit="failed", needs="pytest"),
     Runner("tox", "tox", *PYTEST_FILE, {"tox.ini": TOX}),
     Runner("make", "make test", *PYTEST_FILE, {"Makefile": "test:\n\t@pytest -qq\n"}),
     Runner(
