@@ -67,7 +67,7 @@ class Server:
             for file in self._output:
                 file.touch()
             self._given, self._sizes = set(run.shared.iterdir()), dict[Path, int]()
-            for name in ("go", "done"):
+            for name in ("begin", "done"):
                 os.mkfifo(self._own / name)
             self._done = self._pipe("done", stack)
             self._lifeline = stack.enter_context(
@@ -80,7 +80,7 @@ class Server:
                 )
             )
             stack.callback(self._let_it_clear_up)
-            self._go = self._pipe("go", stack)
+            self._begin = self._pipe("begin", stack)
             self._stack = stack.pop_all()
 
     def _pipe(self, name: str, stack: ExitStack) -> int:
@@ -111,7 +111,7 @@ class Server:
             os.truncate(file, size)
         (self._own / "orders").write_bytes(marshal.dumps((str(tree), dict(env), dict(changed))))
         began, timeout_s = time.monotonic(), max(timeout_s - self.start_s, timeout_s / 2)
-        os.write(self._go, b".")
+        os.write(self._begin, b".")
         reply = await self._reply(timeout_s)
         if reply in ("", "cannot"):
             return None

@@ -8,12 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from reverdict.ecosystems import known
 from reverdict.ecosystems.syntax import text_of
 from reverdict.review.parts.outline import Outline, Sort, Statement
 
-_HARMLESS = re.compile(
-    r"(?i:assert\w*|expect|should|print|console|pytest|describe|context|it|test|specify)"
-)
+_HARMLESS = {
+    *("expect", "should", "print", "console", "describe", "context", "it", "test", "specify"),
+    *(each.runner for each in known().runners if each.has_trial_hook),
+}
 _EXPECTS_AN_ERROR = re.compile(r".*(?i:raises|warns|throws)")
 _LASTS = re.compile(r"^global |\. start \( \)$")
 """The second is how a patch is applied that nothing takes back by itself."""
@@ -47,7 +49,7 @@ def _reaches_out(statement: Statement, own: set[str]) -> bool:
     if around and around.type == "with_statement" and _EXPECTS_AN_ERROR.match(text_of(around)):
         return False
     root = next((token.text for token in statement.tokens if token.sort is Sort.NAME), "")
-    return bool(root) and root not in own and not _HARMLESS.fullmatch(root)
+    return bool(root) and not (root in own or root in _HARMLESS or root.startswith("assert"))
 
 
 def _own_names(outline: Outline) -> Iterator[str]:

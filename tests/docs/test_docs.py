@@ -38,7 +38,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_captures_that_the_score_leaves_out_are_read_as_the_checks_page_says(tmp_path):
     left_out = [row for row in ROWS if row not in SETTLED]
-    assert (len(ROWS), len(left_out)) == (282, 12)
+    assert (len(ROWS), len(left_out)) == (285, 12)
     statuses = {result_of(row, tmp_path).status for row in left_out}
     assert statuses == {"uncounted", "empty", "incomplete"}
 

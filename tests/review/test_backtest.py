@@ -37,7 +37,7 @@ def test_it_reviews_first_parent_commits_and_touches_nothing(repo):
     assert verdicts == [("Hide", "INCONCLUSIVE"), ("Nothing", None), ("Merge", "CONFIRM")]
     assert found.verdicts == {"INCONCLUSIVE": 1, "not reviewed": 1, "CONFIRM": 1}
     assert found.reasons == {"change_unwitnessed": 1, "expectations_changed": 1}
-    assert "1 witnessed" in found.commits[2].why
+    assert "they would notice if this change broke" in found.commits[2].why
     assert snapshot(repo.root) == before
     assert not (repo.root / ".reverdict").exists()
 

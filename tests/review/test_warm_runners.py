@@ -32,11 +32,11 @@ def test_the_project_is_imported_a_few_times_and_the_evidence_is_the_same(
     imports = tmp_path / "imports"
     fix(repo, tests=f"open({str(imports)!r}, 'a').write('.')\n{EVEN}")
     warm = repo.review(PYTEST, sandbox=sandbox)
-    # By the check, by the runner that stays up, and on the base.
-    assert warm.confirmed and imports.read_text() == "..."
+    # By the check, and by the runner that stays up.
+    assert warm.confirmed and imports.read_text() == ".."
     monkeypatch.setenv("REVERDICT_NO_SHORTCUTS", "1")
     assert evidence(repo.review(PYTEST, sandbox=sandbox)) == evidence(warm)
-    assert len(imports.read_text()) > 3 + 6
+    assert len(imports.read_text()) > 2 + 6
 
 
 RECOMPILED = """import inspect

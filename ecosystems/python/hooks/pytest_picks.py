@@ -14,7 +14,7 @@ from typing import Any
 VARIABLE = "REVERDICT_PICKS"
 
 
-class Picks:
+class Picker:
     def __init__(self, path: str, journal: Any) -> None:
         with open(path, "rb") as stream:
             given = load(stream)
@@ -79,6 +79,6 @@ def bare(id_: str) -> str:
     return file + colons + name.partition("[")[0]
 
 
-def picks_for(journal: Any) -> Picks | None:
+def picks_for(journal: Any) -> Picker | None:
     path = os.environ.pop(VARIABLE, None)
-    return Picks(path, journal) if path else None
+    return Picker(path, journal) if path else None

@@ -13,7 +13,7 @@ from pytest import hookimpl
 SERVES = "REVERDICT_SERVES"
 
 
-class Trial:
+class TrialPlugin:
     def __init__(self, shared: str, loaded: Any, compiled_once: Any) -> None:
         """Before pytest has read its options, or loaded any of the project."""
         self.picks_for = loaded("pytest_picks.py")["picks_for"]
@@ -24,7 +24,7 @@ class Trial:
         if sys.version_info < (3, 10):  # noqa: UP036
             os._exit(0)
         self.server_file = loaded("python_server.py")
-        self.server = self.server_file["Server"](shared, compiled_once)
+        self.server = self.server_file["Forker"](shared, compiled_once)
         if self.point == "start":
             for plugin in import_module("_pytest.config").default_plugins:
                 import_module(f"_pytest.{plugin}")

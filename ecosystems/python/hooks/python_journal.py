@@ -289,7 +289,8 @@ def watch_pytest(module: Any) -> None:
         keep_plugin_bytecode()
         if "REVERDICT_CACHE" in ENVIRON:
             share_rewritten_tests()
-        trial: Any = IS_TRIAL and LOADED("pytest_trial.py")["Trial"](SHARED, LOADED, COMPILED_ONCE)
+        plugin: Any = IS_TRIAL and LOADED("pytest_trial.py")["TrialPlugin"]
+        trial = plugin and plugin(SHARED, LOADED, COMPILED_ONCE)
         try:
             config = prepare(*args, **kwargs)
         except BaseException:

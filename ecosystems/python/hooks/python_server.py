@@ -21,7 +21,7 @@ CANNOT = 99
 """The exit code of a fork that could not take on its edits."""
 
 
-class Server:
+class Forker:
     def __init__(self, shared: str, compiled_once: Any) -> None:
         """Before the runner takes hold of the output, and before the project can patch anything."""
         self.folder, self.compiled_once = join(shared, "server"), compiled_once
@@ -51,9 +51,9 @@ class Server:
         loaded, cwd = live_functions() if swaps else loaded_files(), os.getcwd()
         gc.freeze()
         gc.enable()
-        with open(join(self.folder, "go"), "rb", 0) as go:
+        with open(join(self.folder, "begin"), "rb", 0) as begin:
             self.say("ready")
-            while go.read(1):
+            while begin.read(1):
                 with open(join(self.folder, "orders"), "rb") as stream:
                     tree, env, changed = marshal.load(stream)
                 self.launch["lay_again"](tree)
