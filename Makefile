@@ -47,11 +47,12 @@ bench: setup
 	"$(BIN)/python" benchmarks/engine/compare.py "$(PEERS)/bin/python"
 	"$(BIN)/python" benchmarks/engine/where.py
 
+# Each runs, though an earlier one is over its limit.
 bench-review: setup
-	"$(BIN)/python" benchmarks/review/compare.py "$(CACHE)/review"
-	"$(BIN)/python" benchmarks/review/cost.py "$(CACHE)/review"
-	"$(BIN)/python" benchmarks/review/breaks.py "$(CACHE)/review"
-	$(if $(REPOS),"$(BIN)/python" -m benchmarks.regressions.cost "$(REPOS)" $(TESTS_PYTHON))
+	failed=0; for each in compare cost breaks; do \
+		"$(BIN)/python" benchmarks/review/$$each.py "$(CACHE)/review" || failed=1; done; \
+	$(if $(REPOS),"$(BIN)/python" -m benchmarks.regressions.cost "$(REPOS)" $(TESTS_PYTHON) || failed=1;) \
+	exit $$failed
 
 bench-regressions: setup
 	$(if $(and $(SEAT),$(REPOS)),,$(error give SEAT and REPOS, as docs/critics.md says))
