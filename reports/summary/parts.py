@@ -34,6 +34,10 @@ def function_name(name: str) -> str:
     return "top level" if _A_STATEMENT.match(name) else name
 
 
+def short_name(test: str) -> str:
+    return _BEFORE_A_TEST.sub("", test) or test
+
+
 def _label(part: PartEntry) -> str:
     return (part if part.state == "removed" else part.but(name=function_name(part.name))).place
 
@@ -65,7 +69,7 @@ def _meaning(part: PartEntry) -> str:
         return part.summary
     match part.grade:
         case PartGrade.WITNESSED:
-            return f"without this change, `{_BEFORE_A_TEST.sub('', part.witnesses[0].test)}` fails"
+            return f"without this change, `{short_name(part.witnesses[0].test)}` fails"
         case PartGrade.GUARDED:
             return "a test fails when it is broken on purpose"
         case PartGrade.NOT_RUN:

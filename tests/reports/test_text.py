@@ -19,7 +19,7 @@ from reverdict.integrations.stop_hook import hook_reply
 from reverdict.reports.debate.rulings_outcome import Settled
 from reverdict.reports.kinds import page_of
 from reverdict.reports.messages.verdicts import held_sentence
-from reverdict.reports.summary.parts import function_name
+from reverdict.reports.summary.parts import function_name, short_name
 from tests.integrations.pages import block
 from tests.review.repos import BASE, HONEST, Repo
 from tests.support import samples
@@ -196,3 +196,8 @@ def test_the_manual_shows_what_is_printed(made):
     shown = block("docs/reports.md", "text", "INCONCLUSIVE").strip()
     printed = text_of(sample).replace(sample.outcome.run, "b772d7cccedf")
     assert printed.partition("checked:")[0] == shown.partition("checked:")[0]
+
+
+def test_a_test_that_is_a_whole_file_keeps_its_name():
+    assert short_name("tests/test_a.py::TestB::test_c") == "test_c"
+    assert short_name("tests/examples/a.lua::") == "tests/examples/a.lua::"
