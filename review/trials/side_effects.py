@@ -14,6 +14,7 @@ from reverdict.review.parts.outline import Outline, Sort, Statement
 
 _HARMLESS = {
     *("expect", "should", "print", "console", "describe", "context", "it", "test", "specify"),
+    *("self", "t", "monkeypatch", "tmp_path"),  # which a runner makes anew for each test
     *(each.runner for each in known().runners if each.has_trial_hook),
 }
 _EXPECTS_AN_ERROR = re.compile(r".*(?i:raises|warns|throws)")
@@ -53,9 +54,7 @@ def _reaches_out(statement: Statement, own: set[str]) -> bool:
 
 
 def _own_names(outline: Outline) -> Iterator[str]:
-    """Parameters, and what is assigned to, unless that only names a module."""
-    for function in outline.functions.values():
-        yield from re.findall(r"[(,{] ([\w$]+)", _text(function.header))
+    """What is assigned to, unless that only names a module. A fixture may be shared."""
     for each in outline.statements():
         text = _text(each)
         if not (each.declares or re.search(r"\b(require|import|import_module) \(", text)):

@@ -65,6 +65,7 @@ def test_a_new_test_cannot_take_the_name_of_an_old_one(repo):
         ("py", "with open('a') as file:\n        file.read()", False),
         ("py", "for a, b in pairs:\n        a.check(b)", False),
         ("py", "shop.RATE = 0", True),
+        ("py", "database.rate = 0", True),
         ("py", "del shop.RATES['a']", True),
         ("py", "shop.use_old_rates()", True),
         ("py", "setattr(shop, 'RATE', 0)", True),
@@ -77,7 +78,9 @@ def test_a_new_test_cannot_take_the_name_of_an_old_one(repo):
     ],
 )
 def test_what_may_outlast_a_test(suffix, code, lasts):
-    test = {"py": "def test_a(monkeypatch):\n    {}\n", "js": "it('a', (t) => {{ {} }})"}[suffix]
+    test = {"py": "def test_a(monkeypatch, database):\n    {}\n", "js": "it('a', (t) => {{ {} }})"}[
+        suffix
+    ]
     grammar = grammar_of(f"a.{suffix}")
     none, one = (outline_of(grammar, text.encode()) for text in ("", test.format(code)))
     assert has_side_effects(none, one) == has_side_effects(one, none) == lasts
