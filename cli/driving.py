@@ -10,7 +10,7 @@ from reverdict.cli.screen import Progress, Terminal, agrees, can_ask, in_log, no
 from reverdict.reports.page import Page
 from reverdict.reports.plain import one_line
 
-_MOST_ANSWER_FILE_BYTES = 4 * 1024 * 1024 + 8  # 1 MiB of text, even in UTF-32
+_MOST_ANSWER_FILE_BYTES = 2 * 1024 * 1024 + 8  # 1 MiB of text, even in UTF-16
 
 label_option = click.option("--label", required=True, help="A pending call, such as thesis-1.")
 

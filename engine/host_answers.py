@@ -16,7 +16,7 @@ from reverdict.storage.journal import Journal
 from reverdict.workspace.reading import read_start
 from reverdict.workspace.text import decode
 
-MOST_FILE_BYTES = 4 * MAX_ANSWER_BYTES + 8  # even in UTF-32
+MOST_FILE_BYTES = 2 * MAX_ANSWER_BYTES + 8  # even in UTF-16
 
 
 def save(journal: Journal, paths: Paths, masks: RunMasker, label: str, answer: str | bytes) -> bool:

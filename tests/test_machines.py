@@ -52,10 +52,11 @@ def test_only_an_intel_mac_is_held_to_the_last_release_with_its_wheel(name, with
 
 @pytest.mark.install
 @pytest.mark.parametrize("platform", ["x86_64-apple-darwin", "aarch64-apple-darwin"])
-def test_all_that_a_mac_would_install_has_a_wheel(platform):
+def test_a_mac_needs_no_compiler_but_the_one_that_comes_with_git(platform):
     def chosen(*flags):
         argv = ["uv", "pip", "compile", "pyproject.toml", "--python-platform", platform, *flags]
         return subprocess.check_output([*argv, "--quiet", "--no-header"], cwd=CHECKOUT, text=True)
 
     # Left to itself, an installer takes the newest release even if it has to build it.
-    assert chosen() == chosen("--only-binary", ":all:")
+    in_c = ["--no-binary", "turbohtml"] if platform.startswith("x86_64") else []
+    assert chosen() == chosen("--only-binary", ":all:", *in_c)

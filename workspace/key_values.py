@@ -39,7 +39,7 @@ def key_values(root: Path) -> Iterator[tuple[str, str]]:
     """Each file's whole text comes last, for what stands in it with no name."""
     for file in _key_files(root)[:_MOST_FILES]:
         with suppress(OSError), file.open("rb") as stream:
-            text = decode(stream.read(_MOST_FILE_BYTES)).lstrip("\ufeff")
+            text = decode(stream.read(_MOST_FILE_BYTES))
             if "\0" not in text:
                 yield from _pairs(file.name, text)
 

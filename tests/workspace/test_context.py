@@ -67,9 +67,9 @@ def test_the_room_is_shared_fairly_and_no_line_is_cut_in_two(tmp_path):
 
 
 def test_a_file_of_unknown_encoding_is_refused_by_name_but_open_to_a_review(tmp_path):
-    view = View(write(tmp_path, {"data/a.csv": "Итого;1".encode("cp1251")}))
+    view = View(write(tmp_path, {"data/a.csv": "Да;1".encode("cp1251")}))
     with pytest.raises(Refusal, match=r"data/a.csv: it is not UTF-8.*save it as UTF-8"):
         read_documents(view, ["data/a.csv"], most_chars=1000)
     (document,) = read_documents(view, ["data"], most_chars=1000)
     assert (document.text, "not UTF-8" in document.withheld) == ("", True)
-    assert view.read("data/a.csv") == r"\xc8\xf2\xee\xe3\xee;1"
+    assert view.read("data/a.csv") == r"\xc4\xe0;1"

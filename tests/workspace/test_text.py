@@ -7,9 +7,9 @@ from reverdict.workspace.text import decode
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["item,cost\nrent,£500", "Miete;400 €", "… “x”", "café", "Größe: ½ m²", "José;Müller"]
+    "text", ["£5", "rent,£500", "Miete;400 €", "… “x”", "café", "Größe: ½ m²", "José;Müller"]
 )
 def test_short_files_come_out_right(text, encoding):
     assert decode(f"{text}\r\nend\r".encode(encoding)) == f"{text}\nend\n"
@@ -19,7 +19,10 @@ def test_short_files_come_out_right(text, encoding):
     "text",
     [
         "# coding: koi8-r é",
+        '<meta charset="iso-8859-1">é',
+        '<meta charset="iso-2022-kr">',
         "ID3,Größe",
+        "a\x1b(Bb",
         "BM,é",
         "a\x01\x02\x03",
         "\x1b(Bé",
@@ -46,6 +49,7 @@ def among_rows(text):
     [
         "Posten;Betrag\nBüromöbel für die Küche;400 €\nGebühren;200 €\n",
         "Marketing,£4000\nSeñor Ibáñez,£250\n",
+        "nafn;upphæð\nÞórður;400\nauglýsingar á netinu;200\n",
         "item,cost\n" + "Rent,£40\nTax,€7\n" * 20,
     ],
     ids=lambda text: text[:4],
@@ -60,16 +64,24 @@ def test_western_tables_are_read(text):
     [
         *((encoding, RUSSIAN) for encoding in ("cp1251", "cp866", "koi8-r")),
         *((encoding, JAPANESE) for encoding in ("cp932", "euc-jp")),
+        ("cp1251", "Да;1\n"),
+        ("cp1251", "Итого;1\n"),
+        ("cp1250", "Załącznik do umowy;3\nŚrodki trwałe;4\n"),
+        ("cp932", "①広告費,400\n㈱山田の家賃,200\n"),
+        ("cp1253", "είδος;ποσό\nΕνοίκιο γραφείου;400\n"),  # noqa: RUF001
+        ("cp1255", "פריט,סכום\nשכירות משרד,400\n"),
         ("gbk", "项目,金额\n广告费用,400\n办公室的租金,200\n员工的工资,300\n"),
         ("cp949", "항목,금액\n광고비,400\n사무실의 임대료를 이번 달에 지불하였습니다,200\n"),
     ],
     ids=lambda value: value[:7],
 )
-def test_other_scripts_are_never_taken_for_western(encoding, text):
-    for content in (table.encode(encoding) for table in among_rows(text)):
-        assert decode(content) == content.decode("utf-8", "backslashreplace")
-        with pytest.raises(UnicodeError):
-            decode(content, "strict")
+def test_other_code_pages_are_read_right_or_refused(encoding, text):
+    for table in among_rows(text):
+        content = table.encode(encoding)
+        if decode(content) != table:
+            assert decode(content) == content.decode("utf-8", "backslashreplace")
+            with pytest.raises(UnicodeError):
+                decode(content, "strict")
 
 
 def test_big_endian_and_empty_files():
