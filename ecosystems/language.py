@@ -123,6 +123,10 @@ class Language:
         """Whether loading it is sure to do nothing but bind names, its imports aside."""
         return False
 
+    def acts_of_tests(self, content: bytes) -> list[str] | None:
+        """What loading a file of tests does, but for defining and importing. None if unknown."""
+        return None
+
     def is_private_module(self, path: str, read: Callable[[str], bytes]) -> bool:
         """Whether the language keeps even its public names from other projects."""
         return False

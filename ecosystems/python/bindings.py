@@ -21,6 +21,7 @@ _PURE = {
         runtime_checkable dataclass field auto NewType namedtuple compile frozenset set dict list
         tuple object range len int float str Path Decimal timedelta defaultdict Lock partial"""),
 }
+_MARKS = re.compile(r"(pytest|unittest|mock|patch|mark|fixture)\b(?!.*\.start\(\))")
 _KEPT_ON_PURPOSE = re.compile(r"#.*(noqa(?!:)|F401|unused-import|side.effect)", re.IGNORECASE)
 
 
@@ -31,6 +32,32 @@ def bindings(source: Source, path: str) -> tuple[Binding, ...]:
 
 def only_defines(source: Source) -> bool:
     return all(map(_Module(source, "").only_defines, source.tree.body))
+
+
+def acts_of_tests(source: Source) -> list[str]:
+    return [ast.unparse(each) for each in _acts_in(source.tree, _Module(source, ""))]
+
+
+def _acts_in(scope: ast.AST, module: "_Module") -> Iterator[ast.AST]:
+    for node in getattr(scope, "body", ()):
+        evaluated: list[ast.AST] = []
+        if isinstance(node, ast.ClassDef):
+            evaluated = [*node.bases, *node.keywords]
+            yield from _acts_in(node, module)
+        elif isinstance(node, Function):
+            evaluated = [node.args]
+        elif assigned(node) and assigned(node) != "pytest_plugins":
+            evaluated = [node]
+        elif assigned(node) or not module.only_defines(node):
+            yield node
+        decorators = getattr(node, "decorator_list", [])
+        inner = (each for one in (*evaluated, *decorators) for each in ast.walk(one))
+        calls = (*decorators, *(each for each in inner if isinstance(each, ast.Call)))
+        yield from (each for each in calls if not _only_marks(each))
+
+
+def _only_marks(call: ast.expr) -> bool:
+    return last_name(call) in _PURE or bool(_MARKS.match(ast.unparse(call)))
 
 
 def module_of(node: ast.ImportFrom) -> str:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import reverdict.ecosystems.python.docstrings as docstrings
 from reverdict.ecosystems.language import Binding, Definition, Language, Splice
-from reverdict.ecosystems.python.bindings import bindings, module_of, only_defines
+from reverdict.ecosystems.python.bindings import acts_of_tests, bindings, module_of, only_defines
 from reverdict.ecosystems.python.newer import located, lowered
 from reverdict.ecosystems.python.shape import differ, names_and_strings, shape, types, untyped_shape
 from reverdict.ecosystems.python.source import (
@@ -69,6 +69,9 @@ class Python(Language):
 
     def only_defines(self, content: bytes) -> bool:
         return bool(_unless_too_deep(lowered(content), only_defines))
+
+    def acts_of_tests(self, content: bytes) -> list[str] | None:
+        return _unless_too_deep(lowered(content), acts_of_tests)
 
     def is_private_module(self, path: str, read: Callable[[str], bytes]) -> bool:
         return bool(re.search(r"(^|/)_(?!_)[^/]*\.py$|/_(?!_)\w+/", path))

@@ -14,7 +14,7 @@ from reverdict.fsm.checks import CheckStatus
 from reverdict.fsm.review.change import Kind
 from reverdict.fsm.review.results import WHOLE_COMMAND, BaseTests, Failure, OldTest, OldTestFate
 from reverdict.review.change.commands import for_base
-from reverdict.review.change.suite import Narrowing
+from reverdict.review.change.suite import Focus, Narrowing, Suite
 from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.context import (
     Baseline,
@@ -24,15 +24,17 @@ from reverdict.review.trials.context import (
 )
 from reverdict.review.trials.edited_tests import EditedTests
 from reverdict.review.trials.failures import failure_of
-from reverdict.review.trials.lost_tests import lost_tests
+from reverdict.review.trials.lost_tests import QUICK_S, lost_tests
 from reverdict.review.trials.old_tests import (
     describe,
     edited_behind,
     leaves_other_tests_alone,
     names_removed,
 )
+from reverdict.review.trials.picks import UNCHANGED
 from reverdict.review.trials.trial import Observation, name_of
 
+_NEIGHBOURS = 4
 _OLD_ON_NEW = "old tests, new source"
 _ONLY_COVERAGE = re.compile(
     r"(?i)coverage failure|required test coverage|coverage.{0,60}threshold|no tests? (files )?found"
@@ -125,11 +127,23 @@ class _OnNewSource:
         edited = EditedTests(context, self.edits.keys(), reference)
         if edited.are_all:
             return None
+        narrowing = context.narrow(context.old_suite, edited.old, reference)
+        if edited.needs_watching:
+            judges, new = await Judges.of(context), self._watched(context.new_suite, edited.new)
+            if UNCHANGED not in (await judges.traced(self.baseline, new).healthy()).cases:
+                return None
+            narrowing = self._watched(context.old_suite, edited.old)
         if not edited.old:
             self.are_unedited = True
             return edited.with_the_rest(None)
-        narrowing = context.narrow(context.old_suite, edited.old, reference)
-        return edited.with_the_rest(await self._old(narrowing, again=False)) if narrowing else None
+        old = narrowing and await self._old(narrowing, again=False)
+        is_told = old and (UNCHANGED in old.cases or not edited.needs_watching)
+        return edited.with_the_rest(old) if is_told else None
+
+    def _watched(self, suite: Suite, focus: Focus) -> Narrowing:
+        """A quick suite is rather run whole than given the benefit of a doubt."""
+        is_long = self.reference.duration_s > QUICK_S
+        return Narrowing(picks=replace(suite.picked(focus), neighbours=_NEIGHBOURS * is_long))
 
     async def _old(self, narrowing: Narrowing | None, *, again: bool) -> Observation:
         """The first run leaves marks."""

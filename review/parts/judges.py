@@ -106,10 +106,10 @@ class Judges:
         """Whether those tests, and collecting all the others, reach nothing that changed."""
         if self.is_blind or not (self.context.takes_shortcuts and self.code.is_only_in_bodies):
             return False
-        seen = await self._traced(baseline, narrowing).healthy()
+        seen = await self.traced(baseline, narrowing).healthy()
         return seen.is_green and not seen.trace
 
-    def _traced(self, baseline: Baseline, narrowing: Narrowing | None) -> Panel:
+    def traced(self, baseline: Baseline, narrowing: Narrowing | None) -> Panel:
         context, traced = self.context, self.code.traced
         panel = Panel(context, baseline, context.new_suite, narrowing, traced, is_traced=True)
         if takes_picks(baseline.real):
@@ -189,7 +189,7 @@ class Judges:
         narrowing = context.narrow(context.new_suite, focus, reference) if focus else None
         if focus and not narrowing:
             return None
-        panel = self._traced(baseline, narrowing)
+        panel = self.traced(baseline, narrowing)
         seen = await panel.healthy()
         if seen.red.keys() - self._red_anyway or not (seen.passed or seen.is_green):
             plain = Panel(context, baseline, context.new_suite, narrowing, self.code.untraced)

@@ -1,25 +1,23 @@
 """Which of the base's tests could give another result than they did in the real check.
 
 A test whose text and surroundings are unchanged gives the same, unless a changed test leaves
-something behind for it. When in doubt, all of them run.
+something behind for it. So the runner must give each file a process of its own, or be able to watch
+for that. When in doubt, all of them run.
 """
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from reverdict.checks.cases import Case, CaseOutcome
-from reverdict.ecosystems import grammar_of, language_of, runner_named
-from reverdict.ecosystems.language import Definition
+from reverdict.ecosystems import language_of, runner_named
+from reverdict.ecosystems.language import Definition, Language
 from reverdict.ecosystems.paths import is_runner_configuration
 from reverdict.fsm.record import to_utf8
-from reverdict.fsm.review.change import Kind
 from reverdict.review.change.suite import Focus, Suite
-from reverdict.review.parts.outline import outline_of
-from reverdict.review.trials.context import ReviewContext
-from reverdict.review.trials.side_effects import has_side_effects
+from reverdict.review.trials.context import ReviewContext, takes_picks
 from reverdict.review.trials.trial import Observation, name_of
 
 
@@ -31,8 +29,10 @@ class EditedTests:
     ) -> None:
         self._context, self._reference = context, reference
         self.old: dict[str, frozenset[Definition] | None] = {}
-        self._new: dict[str, frozenset[Definition] | None] = {}
+        self.new: dict[str, frozenset[Definition] | None] = {}
         change = context.change
+        runners = reference.result.runners
+        self.needs_watching = not all(runner_named(each).isolates_files for each in runners)
         is_plain = not (change.renames or any(file.renamed_from for file in change.files))
         is_known = reference.is_green and all(case.file for case in reference.tests)
         self.are_all = not (is_plain and is_known and all(map(self._is_told_apart, paths)))
@@ -48,7 +48,7 @@ class EditedTests:
         whole = {path for path, tests in self.old.items() if tests is None}
         if edited and not (edited.is_green and wanted <= seen and whole <= edited.files):
             return None
-        rest = [c for c in reference.tests if not _is_in(self._new, self._context.new_suite, c)]
+        rest = [c for c in reference.tests if not _is_in(self.new, self._context.new_suite, c)]
         skipped = sum(case.outcome is CaseOutcome.SKIPPED for case in (*rest, *own))
         result = reference.result.but(cases=len(rest) + len(own) - skipped, skipped=skipped)
         return replace(reference, result=result, tests=[*rest, *own])
@@ -62,41 +62,46 @@ class EditedTests:
         if is_runner_configuration(path):
             return False
         gone, come = _only_in(old, new), _only_in(new, old)
-        is_one_by_one = self._is_same_around(path, gone, come) and self._is_told_by_name(
-            path, gone, come
-        )
-        texts = [
-            _indented(suite, path, side) for suite, side in zip(suites, (gone, come), strict=True)
-        ]
-        texts = texts if is_one_by_one else [suite.text(path) for suite in suites]
-        grammar = grammar_of(path)
-        before, after = (grammar and outline_of(grammar, text) for text in texts)
-        if not (before and after) or has_side_effects(before, after):
-            runners = self._reference.result.runners
-            if not all(runner_named(each).isolates_files for each in runners):
+        if self.needs_watching:
+            if not takes_picks(self._reference) or self._loads_otherwise(language, path):
                 return False
+            is_same = self._is_same_around(language, path, gone, come)
+            is_one_by_one = is_same and self._is_told_by_name(path, gone, come)
+        else:
             is_one_by_one = False
-        self._new[path] = frozenset(come) if is_one_by_one else None
+        self.new[path] = frozenset(come) if is_one_by_one else None
         if gone if is_one_by_one else old:
             self.old[path] = frozenset(gone) if is_one_by_one else None
         return is_one_by_one or not self._is_used_by_others(path)
 
+    def _loads_otherwise(self, language: Language, path: str) -> bool:
+        """Whether one version does something, as it is imported, that the other side does not."""
+        context, suites = self._context, (self._context.old_suite, self._context.new_suite)
+        before, after = (language.acts_of_tests(suite.text(path)) for suite in suites)
+        if before is None or before != after:
+            return True
+        for one, other in (suites, suites[::-1]):
+            imported = language.imports(one.text(path)) - language.imports(other.text(path))
+            modules = (each for name in imported for each in language.modules_meant(name, path))
+            for file in (module + end for module in modules for end in language.import_endings):
+                if not language.only_defines(context.versions.text("new", file)):
+                    return True
+        return False
+
     def _is_same_around(
-        self, path: str, gone: Iterable[Definition], come: Iterable[Definition]
+        self, language: Language, path: str, gone: Iterable[Definition], come: Iterable[Definition]
     ) -> bool:
         """But for comments, and imports of names that the old file never spelled."""
-        context, language = self._context, language_of(path)
+        context = self._context
         old = context.old_suite.without(path, gone)
         new = context.new_suite.without(path, come)
         if old == new:
             return True
-        if language is None or not old:
+        if not old:
             return False
         words = set(re.findall(r"\w+", context.old_suite.text(path).decode(errors="replace")))
         imported = (each.name for each in language.bindings(new, path) if each.text)
         fresh = {name for name in imported if name.isidentifier() and name not in words}
-        if any(not file.old for file in context.change.having(Kind.SOURCE)):
-            fresh = set()  # importing a new module may do anything
         shape = language.shape(old)
         return shape is not None and shape == language.shape(new, fresh)
 
@@ -121,17 +126,6 @@ class EditedTests:
 def _only_in(one: Iterable[Definition], other: Iterable[Definition]) -> list[Definition]:
     there = {(test.group, test.text) for test in other}
     return [test for test in one if (test.group, test.text) not in there]
-
-
-def _indented(suite: Suite, path: str, tests: Iterable[Definition]) -> bytes:
-    """One after the other, each as far to the left as it can stand."""
-
-    def lines(test: Definition) -> Iterator[str]:
-        first = suite.text(path).splitlines()[test.line - 1]
-        indent = " " * (len(first) - len(first.lstrip(b" ")))
-        return (line.removeprefix(indent) + "\n" for line in test.text.splitlines())
-
-    return to_utf8("".join(line for test in tests for line in lines(test)))
 
 
 def _is_in(focus: Focus, suite: Suite, case: Case) -> bool:

@@ -15,7 +15,7 @@ from reverdict.review.parts.judges import Judges
 from reverdict.review.trials.context import Baseline, ReviewContext, takes_picks
 from reverdict.review.trials.trial import Observation, name_of
 
-_QUICK_S = 5
+QUICK_S = 5
 """A suite that is this quick runs whole, which also finds tests that are made at run time."""
 
 
@@ -44,7 +44,7 @@ async def lost_tests(
         wider = context.old_suite.focus_on((name_of(case), case.file) for case in unproven)
         if (both := joined(focus, wider)) != focus:
             base = await _on_base(context, baseline, listed(both))
-    elif old.result.duration_s < _QUICK_S:
+    elif old.result.duration_s < QUICK_S:
         base = await _on_base(context, baseline, None)
     elif focus := joined(focus, await _making_fewer(context, baseline, old)):
         base = await _narrowly(context, baseline, focus, old)

@@ -9,6 +9,7 @@ from typing import Self
 from reverdict.checks.cases import Case
 
 VARIABLE = "REVERDICT_PICKS"
+UNCHANGED = "(state unchanged)"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Picks:
     """The names of the other test functions in those files."""
     names_the_rest: bool = False
     """The others are reported as skipped."""
+    neighbours: int | None = None
+    """With a number, a case `UNCHANGED` tells that they left the process as they found it. That
+    many tests run on each side of them, and what those leave changed too does not count."""
 
     @classmethod
     def of(cls, cases: Iterable[Case]) -> Self:
@@ -39,5 +43,6 @@ class Picks:
                 "written": [[posixpath.relpath(path, cwd), *rest] for path, *rest in self.written],
                 "not_picked": [*self.not_picked],
                 "names_the_rest": self.names_the_rest,
+                "neighbours": self.neighbours,
             }
         )

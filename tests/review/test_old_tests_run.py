@@ -2,9 +2,7 @@
 
 import pytest
 
-from reverdict.ecosystems import grammar_of
-from reverdict.review.parts.outline import outline_of
-from reverdict.review.trials.side_effects import has_side_effects
+from reverdict.ecosystems.python.language import PYTHON
 from tests.review.repos import PYTEST
 
 CALC = "RATE = 2\n\ndef half(n):\n    return n // RATE\n"
@@ -36,17 +34,22 @@ def test_how_many_run(repo, tests, runs):
     assert got.finding("base_tests").passed == 2
 
 
+SETTER = "\ndef use_old_rate():\n    global RATE\n    RATE = 2\n"
+
+
 @pytest.mark.parametrize(
     "hiding",
     [
-        "import calc\n\ndef test_new():\n    assert calc.RATE == 4\n    calc.RATE = 2\n",
-        "import calc\nWAS = calc.RATE\ncalc.RATE = 2\n\ndef test_new():\n    assert WAS == 4\n",
+        "def test_new():\n    assert calc.RATE == 4\n    _ = calc.use_old_rate()\n",
+        "WAS = calc.RATE\n_ = calc.use_old_rate()\n\ndef test_new():\n    assert WAS == 4\n",
+        "import old_rate\n\ndef test_new():\n    assert old_rate.WAS == 4\n",
     ],
-    ids=["in a test", "at import"],
+    ids=["in a test", "at import", "by an import"],
 )
 def test_a_new_test_cannot_hide_that_an_old_one_fails(repo, hiding):
-    change = {"calc.py": CALC.replace("2", "4"), "test_0.py": hiding}
-    got = repo.change(BASE, change).review(PYTEST)
+    base = {**BASE, "old_rate.py": "import calc\nWAS = calc.RATE\ncalc.RATE = 2\n"}
+    change = {"calc.py": CALC.replace("2", "4") + SETTER, "test_0.py": f"import calc\n{hiding}"}
+    got = repo.change(base | {"calc.py": CALC + SETTER}, change).review(PYTEST)
     assert got.old_tests() == {"test_a.py::test_even": "fails", "test_b.py::test_rate": "fails"}
 
 
@@ -57,31 +60,21 @@ def test_a_new_test_cannot_take_the_name_of_an_old_one(repo):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "code", "lasts"),
+    ("code", "acts"),
     [
-        ("py", "cart = Cart()\n    cart.add(1)\n    cart.items[0] = 2", False),
-        ("py", "monkeypatch.setattr(shop, 'RATE', 0)", False),
-        ("py", "with pytest.raises(ValueError):\n        shop.total(-1)", False),
-        ("py", "with open('a') as file:\n        file.read()", False),
-        ("py", "for a, b in pairs:\n        a.check(b)", False),
-        ("py", "shop.RATE = 0", True),
-        ("py", "database.rate = 0", True),
-        ("py", "del shop.RATES['a']", True),
-        ("py", "shop.use_old_rates()", True),
-        ("py", "setattr(shop, 'RATE', 0)", True),
-        ("py", "import shop as own\n    own.RATE = 0", True),
-        ("py", "global RATE\n    RATE = 0", True),
-        ("py", "fake = patch('shop.total')\n    fake.start()", True),
-        ("js", "const { cart } = make(); cart.add(1); t.assert.ok(cart); expect(1).toBe(1)", False),
-        ("js", "const shop = require('./shop'); shop.rate = 0", True),
-        ("js", "Date.now = () => 0", True),
+        ("ROWS = [(1, 2), dict(a=1)]", False),
+        ("pytestmark = pytest.mark.skipif(sys.platform == 'x', reason='y')", False),
+        ("@pytest.mark.parametrize('n', range(3))\ndef test_a(n): shop.reset()", False),
+        ("class TestA(Base):\n    @mock.patch('shop.RATE', 2)\n    def test_a(self): ...", False),
+        ("shop.RATE = 2", True),
+        ("_ = shop.reset()", True),
+        ("_ = mock.patch('shop.RATE', 2).start()", True),
+        ("pytest_plugins = ['old_rates']", True),
+        ("@pytest.mark.parametrize('n', [shop.reset()])\ndef test_a(n): ...", True),
+        ("@shop.register\ndef test_a(): ...", True),
+        ("def test_a(n=shop.reset()): ...", True),
+        ("class TestA:\n    _ = shop.reset()", True),
     ],
 )
-def test_what_may_outlast_a_test(suffix, code, lasts):
-    test = {"py": "def test_a(monkeypatch, database):\n    {}\n", "js": "it('a', (t) => {{ {} }})"}[
-        suffix
-    ]
-    grammar = grammar_of(f"a.{suffix}")
-    none, one = (outline_of(grammar, text.encode()) for text in ("", test.format(code)))
-    assert has_side_effects(none, one) == has_side_effects(one, none) == lasts
-    assert not has_side_effects(one, one)
+def test_what_acts_when_a_file_of_tests_is_imported(code, acts):
+    assert bool(PYTHON.acts_of_tests(f"import shop\n{code}\n".encode())) == acts

@@ -19,6 +19,7 @@ class Picker:
         with open(path, "rb") as stream:
             given = load(stream)
         self.journal, self.names_the_rest = journal, given["names_the_rest"]
+        self.neighbours = given["neighbours"]
         self.files, self.ids = set(given["files"]), set(given["ids"])
         self.written = {tuple(each) for each in given["written"]}
         self.not_picked = set(given["not_picked"])
@@ -51,6 +52,15 @@ class Picker:
             elif self.names_the_rest:
                 self.journal.journal.add(id=id_, file=file, outcome="skipped")
         return kept
+
+    def with_neighbours(self, picked: list[Any], items: list[Any]) -> list[Any]:
+        own, reach = set(picked), self.neighbours
+        return [
+            item
+            for number, item in enumerate(items)
+            for near in [items[max(number - reach, 0) : number + reach + 1]]
+            if any(each in own and each.parent is item.parent for each in near)
+        ]
 
     def is_written(self, item: Any, file: str) -> bool:
         name = getattr(item, "originalname", None) or item.name

@@ -16,7 +16,7 @@ SERVES = "REVERDICT_SERVES"
 class TrialPlugin:
     def __init__(self, shared: str, loaded: Any, compiled_once: Any) -> None:
         """Before pytest has read its options, or loaded any of the project."""
-        self.picks_for = loaded("pytest_picks.py")["picks_for"]
+        self.loaded, self.picks_for = loaded, loaded("pytest_picks.py")["picks_for"]
         self.point = os.environ.pop(SERVES, "")
         self.session: Any = None
         if not self.point:
@@ -68,7 +68,13 @@ class TrialPlugin:
             if self.wanted_workers and not self.picks:
                 os._exit(self.server_file["CANNOT"])
         if self.picks:
-            session.items[:] = self.picks.among(session.items)
+            picked = self.picks.among(session.items)
+            if self.picks.neighbours is not None:
+                watch = self.loaded("pytest_state.py")["StateWatch"]
+                watching = watch(session.items, set(picked), self.journal.journal)
+                session.config.pluginmanager.register(watching, "reverdict-state")
+                picked = self.picks.with_neighbours(picked, session.items)
+            session.items[:] = picked
 
     def pytest_sessionfinish(self, session: Any) -> None:
         if self.picks and session.exitstatus == 5:  # no test ran
