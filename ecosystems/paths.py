@@ -27,8 +27,10 @@ _TEST_FILES = _names("*.test.* *.snap", known().test_files)
 _RUNNER_FILES = _names("", known().runner_files)
 _DEPENDENCY_FILES = _names("*.lock", known().dependency_files)
 _STUB_FILES = _names("version version.txt", known().stub_files)
+_IMAGE_RECIPES = "dockerfile* *.dockerfile containerfile*"
+_IMAGE_FILES = _names(_IMAGE_RECIPES)
 _BUILD_FILES = _names(
-    """dockerfile* *.dockerfile *compose.y*ml compose.*.y*ml docker-compose* reverdict.toml
+    f"""{_IMAGE_RECIPES} *compose.y*ml compose.*.y*ml docker-compose* reverdict.toml
     renovate.json* codecov.y*ml appveyor.yml azure-pipelines.yml jenkinsfile netlify.toml
     vercel.json lefthook.y*ml mise.toml flake.nix typos.toml _typos.toml codeowners
     *.sublime-project *.code-workspace *.iml""",
@@ -83,6 +85,10 @@ def is_test_path(path: str, files: Collection[str] = ()) -> bool:
 
 def is_named_as_test(path: str) -> bool:
     return bool(_TEST_FILES.match(PurePosixPath(path).name.lower()))
+
+
+def is_image_recipe(path: str) -> bool:
+    return bool(_IMAGE_FILES.match(posixpath.basename(path).lower()))
 
 
 def is_in_script_folder(path: str, package: str) -> bool:

@@ -32,6 +32,8 @@ _DIRECTIVE = re.compile(
     r"|@refresh |[#@] source(Mapping)?URL=|^//\s*#(if|else|endif)|==UserScript==|^// @bun\b"
 )
 _TYPE_COMMENT = re.compile(r"@ts-|^///\s*<|@\w+\s*\{")
+_LOOKS = r"(?:className|data-(?:test-?id|test|cy|qa))="
+"""With the names by which tests find an element."""
 _MARK = """/* eslint-disable */
 // prettier-ignore
 // @ts-ignore
@@ -141,9 +143,9 @@ class JavaScript(Syntax):
         return all_skipped(root, content) if makes_tests(root, is_test, is_suite) else None
 
     def without_styles(self, content: bytes) -> bytes:
-        nodes = walk(self.root(content)) if b"className=" in content else ()
+        nodes = walk(self.root(content)) if re.search(_LOOKS.encode(), content) else ()
         given = (node for node in nodes if node.type == "jsx_attribute")
-        styles = (n for n in given if re.fullmatch(r"""className=("[^"]*"|'[^']*')""", text_of(n)))
+        styles = (n for n in given if re.fullmatch(rf"""{_LOOKS}("[^"]*"|'[^']*')""", text_of(n)))
         return spliced(content, [replacing(node, b"") for node in styles])
 
     def inner_tests(self, content: bytes) -> object:

@@ -1,5 +1,6 @@
 """Sorts each changed file into the kinds of change, which decide what a review must show."""
 
+import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from pathlib import PurePosixPath
 from reverdict.ecosystems import known, language_of
 from reverdict.ecosystems.language import Language
 from reverdict.ecosystems.paths import (
+    is_image_recipe,
     is_in_script_folder,
     is_runner_configuration,
     kind_by_path,
@@ -99,8 +101,14 @@ class _Sorter:
         if role is Kind.DOCS and is_text(old + new):
             has_other_examples = any(f(decode(old)) != f(decode(new)) for f in known().doc_tests)
             return {Kind.DOCS, Kind.TESTS} if has_other_examples else {Kind.DOCS}
-        if role is Kind.BUILD and new.startswith(b"#!") and is_in_script_folder(path, package):
-            return {Kind.SCRIPT}
+        is_program = role is Kind.BUILD and new.startswith(b"#!")
+        if role is Kind.SCRIPT or (is_program and is_in_script_folder(path, package)):
+            if self._only_serves_an_image(path):
+                return {Kind.BUILD}
+            if is_program:
+                return {Kind.SCRIPT}
+        if role is Kind.TESTS and self.policy.spares_snapshot(path):
+            return {Kind.NO_TEST_NEEDED}
         if role not in (Kind.SOURCE, Kind.SCRIPT):
             return {role}
         if self._needs_no_test(path) and self._needs_no_test(self.moves.get(path, path)):
@@ -113,6 +121,14 @@ class _Sorter:
         if path in versions.ids["old"] and old == new:  # only its mode
             return {Kind.BUILD}
         return {Kind.COSMETIC if holds_the_same(path, old, new) else role}
+
+    def _only_serves_an_image(self, path: str) -> bool:
+        """A shell script that a Dockerfile runs is as good as a part of that file."""
+        name, read = re.escape(os.fsencode(posixpath.basename(path))), self.versions.text
+        runs = re.compile(rb"(?m)^(ENTRYPOINT|CMD|RUN|HEALTHCHECK) .*[\s/\"']%s\b" % name)
+        images = filter(is_image_recipe, self.versions.ids["new"])
+        is_shell = path.endswith(known().script_suffixes) and path in self.versions.ids["new"]
+        return is_shell and any(runs.search(read("new", each)) for each in images)
 
     def _needs_no_test(self, path: str) -> bool:
         package = package_of(path, self.all_paths)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathspec import GitIgnoreSpec
 
 from reverdict.ecosystems import grammar_of, language_of
+from reverdict.review.change.styles import follows_styles, is_only_restyled
 from reverdict.review.change.versions import Versions
 from reverdict.review.parts.outline import outline_of
 from reverdict.workspace.settings import ReviewSettings
@@ -50,20 +51,15 @@ class Policy:
         name = path.lower()
         if _ALWAYS.match_file(name) or _VENDORED.match_file(name) or _MAYBE_VENDORED.search(name):
             return True
-        if self._is_only_restyled(path):
+        if is_only_restyled(path, self._versions):
             return True
         if _TRANSLATION.search(path):
             return self._holds_only_words(path)
         return _UNLESS_SHIPPED.match_file(name) and is_aside()
 
-    def _is_only_restyled(self, path: str) -> bool:
-        language = language_of(path)
-        old, new = (self._versions.text(side, path) for side in ("old", "new"))
-        bare = [language.without_styles(each) for each in (old, new)] if language else [old, new]
-        if language is None or bare == [old, new] or language.shape(old) == language.shape(new):
-            return False
-        before, after = map(language.shape, bare)
-        return before is not None and before == after
+    def spares_snapshot(self, path: str) -> bool:
+        is_taken_back = self._listed.check_file(path).include is False
+        return not is_taken_back and follows_styles(path, self._versions)
 
     def _holds_only_words(self, path: str) -> bool:
         if (grammar := grammar_of(path)) is None:

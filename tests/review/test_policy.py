@@ -58,6 +58,8 @@ def test_the_defaults_spare_only_what_no_test_could_show(repo):
     [
         ('<b className="p-2 flex">{n}</b>', "no_test_needed"),
         ("<b>{n}</b>", "no_test_needed"),
+        ('<b className="p-1" data-testid="sum">{n}</b>', "no_test_needed"),
+        ('<b className="p-1" data-turbo="false">{n}</b>', "source"),
         ('<b className="p-2">{n + 1}</b>', "source"),
         ('<b className={n ? "a" : "b"}>{n}</b>', "source"),
         ('<b className="p-1" hidden>{n}</b>', "source"),
@@ -69,6 +71,44 @@ def test_a_components_class_names_are_styles(repo, now, kind):
         f"export const B = ({{ n }}) => {x};\n" for x in ('<b className="p-1">{n}</b>', now)
     )
     assert kinds(repo.change({"src/b.tsx": old}, {"src/b.tsx": new})) == {"src/b.tsx": kind}
+
+
+PAGE = """
+def page(ok):
+    return '<style>\\n' + CSS + '</style>' + ('<b class="{}">' if ok else '<b class="{}">') + '{}'
+
+CSS = '''
+b {{ margin: {} }}
+'''
+"""
+SAVED = '<style>\n\nb {{ margin: {} }}\n</style><b class="{}">{}'
+
+
+@pytest.mark.parametrize(
+    ("source", "saved", "kind"),
+    [
+        (("good", "bad", "Hi", 1), (1, "good", "Hi"), "no_test_needed"),
+        (("fine", "bad", "Hi", 0), (0, "fine", "Hi"), "no_test_needed"),
+        (("good", "bad", "Bye", 1), (1, "good", "Bye"), "tests"),
+        (("bad", "good", "Hi", 0), (0, "bad", "Hi"), "tests"),
+        (("good", "bad", "Hi", 1), (2, "good", "Hi"), "tests"),
+    ],
+    ids=["a rule", "a class", "and a word", "branches swapped", "not as the source has it"],
+)
+def test_a_snapshot_may_follow_a_change_of_style(repo, source, saved, kind):
+    path = "tests/__snapshots__/page.html"
+    old = {"page.py": PAGE.format("good", "bad", "Hi", 0), path: SAVED.format(0, "good", "Hi")}
+    repo.change(old, {"page.py": PAGE.format(*source), path: SAVED.format(*saved)})
+    assert kinds(repo)[path] == kind
+    assert kinds(repo, no_test_needed=("!*",))[path] == "tests"
+
+
+def test_a_shell_script_that_a_dockerfile_runs_is_packaging(repo):
+    paths = ("scripts/start.sh", "scripts/restart.sh", "scripts/migrate.py", "scripts/deploy.sh")
+    image = 'COPY scripts/deploy.sh .\nRUN scripts/migrate.py\nCMD ["sh", "scripts/start.sh"]\n'
+    old, new = (dict.fromkeys(paths, f"#!/bin/sh\n{word}\n") for word in ("true", "false"))
+    got = kinds(repo.change(old | {"Dockerfile": image}, new))
+    assert [got[path] for path in paths] == ["build", "script", "script", "script"]
 
 
 def test_code_does_not_escape_by_moving_to_a_spared_folder(repo):
