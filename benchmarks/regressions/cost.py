@@ -6,7 +6,6 @@ CPU time, in a new checkout. Exits 0 when the median is within the limit.
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,16 +14,10 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.regressions.commits import LIST, check_out, chosen, source_of
+from benchmarks.review.timing import timed
 
 MOST_PLAIN_RUNS = 3.5
 PROGRAM = [sys.executable, "-I", str(Path(sys.executable).with_name("reverdict"))]
-
-
-def timed(argv: list[str], folder: Path, env: dict[str, str]) -> tuple[float, bytes]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, check=False)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout
 
 
 def main(repos: str, python: str = "") -> int:
@@ -37,14 +30,14 @@ def main(repos: str, python: str = "") -> int:
     for row in chosen(LIST, "merged", None):
         with tempfile.TemporaryDirectory() as name:
             check_out(source_of(Path(repos).resolve(), row), row.commit, folder := Path(name, "it"))
-            plain.append(timed(["bash", "-c", row.check], folder, env)[0])
+            plain.append(timed(["bash", "-c", row.check], folder, env, ok=(0, 1))[0].cpu_s)
             subprocess.run(["git", "clean", "-qfd"], cwd=folder, check=True)
             review = [*PROGRAM, "review", "--base=HEAD^", f"--seal={row.check}", "--json"]
-            spent_s, printed = timed(review, folder, env)
+            took, printed = timed(review, folder, env, ok=(0, 1, 3))
         verdict = json.loads(printed)["global_verdict"]
         said = [verdict["outcome"], *sorted({reason["code"] for reason in verdict["reasons"]})]
         found.update(said)
-        costs.append(spent_s / plain[-1])
+        costs.append(took.cpu_s / plain[-1])
         print(f"{row}: {costs[-1]:.1f} plain runs, {' '.join(said)}", flush=True)
     print(f"\n{dict(found)}\nMedian: {median(costs):.2f} plain runs, of {median(plain):.1f} s")
     return int(median(costs) > MOST_PLAIN_RUNS)

@@ -11,17 +11,16 @@ import io
 import json
 import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
-import time
 import tokenize
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import build_cases
+from timing import timed
 
 # The omitted tests start new interpreters, each of which would import mutmut at its cost.
 PAIR = {"package": "tabulate", "old": "0.8.9", "new": "0.8.10", "omit": ["test/test_cli.py"]}
@@ -68,13 +67,10 @@ class Copy:
 
     def run(self, *argv: str, ok: tuple[int, ...] = (0,)) -> str:
         env = os.environ | {"PATH": f"{self.bin}:{os.environ['PATH']}"}
-        cpu_before, began = cpu_s(), time.monotonic()
-        done = subprocess.run(argv, cwd=self.root, env=env, capture_output=True, text=True)
-        self.clock_s += time.monotonic() - began
-        self.cpu_s += cpu_s() - cpu_before
-        if done.returncode not in ok:
-            sys.exit(f"{argv[0]} exited {done.returncode}:\n{(done.stdout + done.stderr)[-3000:]}")
-        return done.stdout
+        took, printed = timed(argv, self.root, env, ok)
+        self.clock_s += took.clock_s
+        self.cpu_s += took.cpu_s
+        return printed.decode()
 
     def mark_the_rest(self, functions: Functions, comment: str) -> None:
         """End every line of code outside those functions with the comment."""
@@ -89,11 +85,6 @@ class Copy:
 
     def cost(self, breaks: int) -> Cost:
         return Cost(breaks, self.clock_s, self.cpu_s)
-
-
-def cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def review(copy: Copy, *flags: str) -> tuple[Cost, Functions]:

@@ -7,16 +7,15 @@ a change in the machine's load shows. Exits 0 when each gives its verdict within
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import build_cases
+from timing import Time, timed
 
 PROGRAM = str(Path(sys.executable).with_name("reverdict"))
 JS_PACKAGE, JS_VERSIONS = "fast-json-stringify", ("7.3.11", "7.3.12")
@@ -34,11 +33,6 @@ def test_every_row():
 """
 
 
-class Time(NamedTuple):
-    cpu_s: float
-    clock_s: float
-
-
 class Row(NamedTuple):
     work: str
     unit: Time
@@ -54,12 +48,7 @@ class Project:
 
     def timed(self, *argv: str) -> tuple[Time, bytes]:
         env = os.environ | {"PATH": f"{self.out}/venv/bin:{os.environ['PATH']}"}
-        cpu_before, began = cpu_s(), time.monotonic()
-        done = subprocess.run(argv, cwd=self.root, env=env, capture_output=True, check=False)
-        if done.returncode not in self.exit_codes:
-            said = (done.stdout + done.stderr).decode()[-3000:]
-            sys.exit(f"{' '.join(argv)} exited {done.returncode}:\n{said}")
-        return Time(cpu_s() - cpu_before, time.monotonic() - began), done.stdout
+        return timed(argv, self.root, env, self.exit_codes)
 
     def plain(self) -> Time:
         return self.timed("sh", "-c", self.command)[0]
@@ -75,11 +64,6 @@ class Project:
                 work, Time(*((a + b) / 2 for a, b in zip(before, after, strict=True))), cost, most
             )
             before = after
-
-
-def cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def released(out: Path, package: str, old: str, new: str, command: str) -> Project:

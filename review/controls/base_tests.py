@@ -136,7 +136,7 @@ class _OnNewSource:
         if not edited.old:
             self.are_unedited = True
             return edited.with_the_rest(None)
-        old = narrowing and await self._old(narrowing, again=False)
+        old = await self._old(narrowing, again=False) if narrowing else None
         is_told = old and (UNCHANGED in old.cases or not edited.needs_watching)
         return edited.with_the_rest(old) if is_told else None
 

@@ -25,7 +25,6 @@ from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.outline import Outline, Statement, outline_of
 from reverdict.review.parts.tracing import Tracer
 from reverdict.review.trials.context import Baseline, ReviewContext, Start
-from reverdict.review.trials.failures import gist
 from reverdict.review.trials.old_tests import describe
 from reverdict.review.trials.panel import EditKind, Panel
 from reverdict.review.trials.trial import name_of
@@ -218,9 +217,8 @@ class _Comparison:
                 case = (await old.steady())[notice.test]
                 is_suspect = {*context.old_suite.find(name_of(case), case.file)} & {*self.suspects}
                 if is_suspect and notice.counts and name_of(case) not in found:
-                    proof = (
-                        f"{path}:{edit.line}: `{gist(edit.before)}` becoming `{gist(edit.after)}`"
-                    )
+                    was, now = edit.shown
+                    proof = f"{path}:{edit.line}: `{was}` becoming `{now}`"
                     fate = OldTestFate.WEAKENED
                     found[name_of(case)] = describe(
                         context, self.baseline.check.id, case, fate, proof

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from tree_sitter import Node
 
 from reverdict.ecosystems.language import Splice, spliced
 from reverdict.ecosystems.syntax import line_of, replacing, text_of
 from reverdict.review.parts.outline import Outline, Statement
+
+_SHOWN_CHARS = 120
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,16 @@ class Edit:
     splices: tuple[Splice, ...]
     within: Statement | None = None
     """The statement that must run for it to matter."""
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        """`before` and `after`, each on one short line that holds where they first differ."""
+        before, after = (" ".join(text.split()) for text in (self.before, self.after))
+        pairs = enumerate(zip_longest(before, after))
+        start = next((at for at, (a, b) in pairs if a != b), 0) - _SHOWN_CHARS // 4
+        if start > 0 and max(len(before), len(after)) > _SHOWN_CHARS:
+            before, after = f"…{before[start:]}", f"…{after[start:]}"
+        return before[:_SHOWN_CHARS], after[:_SHOWN_CHARS]
 
     def overlaps(self, other: "Edit") -> bool:
         return any(a.start < b.end and b.start < a.end for a in self.splices for b in other.splices)

@@ -17,7 +17,6 @@ from reverdict.review.parts.finding import ChangedPart
 from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.plain import PlainEdit
 from reverdict.review.parts.tracing import Traced
-from reverdict.review.trials.failures import gist
 from reverdict.review.trials.panel import EditKind, Tried
 
 MOST_BREAKS, WITH_MUTANTS = 8, 24
@@ -221,5 +220,5 @@ class Grading:
 
 
 def _shown(edit: Edit, notice: Notice | None = None) -> TriedEdit:
-    before, after = (gist(text)[:120] for text in (edit.before, edit.after))
+    before, after = edit.shown
     return TriedEdit(line=edit.line, before=before, after=after, notice=notice)

@@ -30,7 +30,7 @@ SHOW_THEIR_STATE = {
 """Of classes that are written in C, these hide nothing from the garbage collector that matters."""
 HIDE_IT = {"bytearray", "generator", "StringIO", "BytesIO"}
 IN_C = 1 << 8
-SETTINGS = {
+SETTINGS: dict[str, Any] = {
     "os": lambda it: (it.getcwd(), {n: v for n, v in it.environ.items() if "_TEST" not in n}),
     "sys": lambda it: (it.path, it.getrecursionlimit()),
     "_locale": lambda it: it.setlocale(it.LC_ALL),
