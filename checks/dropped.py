@@ -10,9 +10,14 @@ from reverdict.ecosystems.paths import is_test_path
 from reverdict.workspace.listing import list_files
 
 
-def doubt_in_files(runner: str, folder: Path) -> str:
+def doubt_in_files(runner: str, folder: Path | None) -> str:
+    """A saved capture has no folder."""
     kind = runner_named(runner)
-    for path in list_files(folder) if kind.drops_cases else ():
+    if not kind.drops_cases:
+        return ""
+    if not folder:
+        return "a saved capture cannot show whether cases were left out; let Reverdict run it"
+    for path in list_files(folder):
         if kind in ecosystem_of(path).runners and is_test_path(path) and (folder / path).is_file():
             with suppress(OSError):
                 code = bare_code(path, (folder / path).read_bytes())

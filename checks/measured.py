@@ -56,7 +56,7 @@ def read_capture(
     console = read_console(command, lines_of(capture.stdout), lines_of(capture.stderr))
     tallies = [] if check.gate else believe(command, console, reports)
     for tally in tallies:
-        if capture.folder and all(report.runner != tally.runner for report in reports):
+        if all(report.runner != tally.runner for report in reports):
             tally.doubt = tally.doubt or doubt_in_files(tally.runner, capture.folder)
     if capture.cut_short or capture.exit_code is None:
         status, detail = capture.cut_short or (CheckStatus.TIMEOUT, "killed at its timeout")

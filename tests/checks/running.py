@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from reverdict.api.measure import measure_capture
+from reverdict.checks.measured import Capture, read_capture
 from reverdict.checks.run import run_check
 from reverdict.checks.secrets import Masker
 from reverdict.fsm.checks import Check
@@ -31,6 +32,14 @@ def read(folder, command, stdout="", stderr="", exit_code=0):
     return measure_capture(
         command, exit_code=exit_code, stdout=folder / "stdout", stderr=folder / "stderr"
     )
+
+
+def read_as_if_live(folder, command, stdout="", stderr="", exit_code=0):
+    """As from a container: there is no journal, but the project's files can be searched."""
+    (folder / "stdout").write_bytes(stdout.encode())
+    (folder / "stderr").write_bytes(stderr.encode())
+    capture = Capture(folder / "stdout", folder / "stderr", exit_code, folder=folder)
+    return read_capture(Check(id="check-1", command=command), capture, Masker({}))
 
 
 def seen(measured):

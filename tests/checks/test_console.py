@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.checks.running import read, seen
+from tests.checks.running import read, read_as_if_live, seen
 
 HEADER = "===== test session starts =====\n"
 PYTEST_SKIPS = (
@@ -101,7 +101,7 @@ def test_nor_does_what_it_prints_on_the_other_stream_or_at_exit(fake, tmp_path):
     ],
 )
 def test_exit_zero(command, stdout, status, cases, tmp_path):
-    measured = read(tmp_path, command, stdout)
+    measured = read_as_if_live(tmp_path, command, stdout)
     assert seen(measured) == (status, cases), measured.result
 
 

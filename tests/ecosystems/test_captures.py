@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.score_captures import is_right
-from tests.checks.running import read
+from tests.checks.running import read, read_as_if_live
 
 ROWS = [
     json.loads(line)
@@ -21,7 +21,7 @@ UNKNOWABLE = {"prove/all-pass", "prove/fake-summary"}
 
 def result_of(row, folder, change=lambda text: text):
     streams = change(row["stdout"]), change(row["stderr"])
-    return read(folder, row["command"], *streams, row["exit_code"]).result
+    return read_as_if_live(folder, row["command"], *streams, row["exit_code"]).result
 
 
 @pytest.mark.parametrize("row", SETTLED, ids=lambda row: row["id"])
@@ -42,7 +42,7 @@ def test_capture(row, tmp_path):
 def test_capture_behind_a_script_with_its_streams_merged(row, tmp_path):
     """The command then names no runner, and only the text tells."""
     text = row["stdout"] + "\n" + row["stderr"]
-    result = read(tmp_path, "./test.sh", text, "", row["exit_code"]).result
+    result = read_as_if_live(tmp_path, "./test.sh", text, "", row["exit_code"]).result
     if row["expect"] == "passed" and row["id"] not in UNKNOWABLE:
         assert (result.status, result.cases) == ("passed", row["truth"]["executed"]), result
     elif row["id"] != "rspec/dry-run":  # which only the flag, or a live run, gives away
@@ -55,6 +55,22 @@ def test_a_summary_that_may_overstate_is_uncounted(name, is_behind_a_script, tmp
     (row,) = (row for row in ROWS if row["id"] == name)
     result = result_of(row | {"command": "./test.sh"} if is_behind_a_script else row, tmp_path)
     assert (result.status, result.cases) == ("uncounted", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("mocha/only", "uncounted"),
+        ("mocha/all-pass", "uncounted"),
+        ("rspec/all-pass", "uncounted"),
+        ("mocha/one-fails", "failed"),
+        ("rspec/one-fails", "failed"),
+    ],
+)
+def test_a_saved_capture_cannot_show_what_its_runner_left_out(name, status, tmp_path):
+    (row,) = (row for row in ROWS if row["id"] == name)
+    saved = read(tmp_path, row["command"], row["stdout"], row["stderr"], row["exit_code"])
+    assert saved.result.status == status
 
 
 RSPEC_END = "\n\nFinished in 0.1 seconds (files took 1 second to load)\n2 examples, 0 failures\n"
@@ -71,7 +87,7 @@ FOCUS = "Run options: include {:focus=>true}\n"
     ],
 )
 def test_rspec_must_show_that_every_example_ended(stdout, status, tmp_path):
-    assert read(tmp_path, "rspec", stdout + RSPEC_END).result.status == status
+    assert read_as_if_live(tmp_path, "rspec", stdout + RSPEC_END).result.status == status
 
 
 PLATFORM = """Running tests from /a/bin/A.dll (net10.0|x64)
