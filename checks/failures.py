@@ -20,6 +20,7 @@ _NAME_BEGINS = re.compile(r"(?:\S*(?:::|[#.])(?=[^\W\d]))?(?:.* > )?")
 _COMPLAINT = re.compile(
     r"^E  |\w(?:Error|Exception)\b|(?i:\b(?:assert\w*|expected|got|actual|panicked|line \d+)\b)"
 )
+_LATER_FRAMES = re.compile(r"(?m)^([ \t]+(?:at|from) \S.*\n)(?:[ \t]+(?:at|from) \S.*\n?)+")
 _ENDS_A_PASSAGE = re.compile(
     r"\s*(?:not )?ok \d|1\.\.\d|[=_-]{3,} .* [=_-]{3,}$|={20}"
     r"|(?i:.{0,40}\b(?:\d+ (?:tests?|examples?)\b|(?:tests|total):? +\d))"
@@ -47,8 +48,13 @@ def ending_of(output: str, failures: Sequence[FailedTest], failed: int) -> str:
     """Of code that does not build, a runner's message seldom says more than that."""
     if any(each.trace or (failed and each.message) for each in failures):
         return ""
-    lines = [line[:_LINE_CHARS] for line in output.splitlines() if line.strip()]
+    lines = [line[:_LINE_CHARS] for line in without_frames(output).splitlines() if line.strip()]
     return "\n".join(lines[-_ENDING_LINES:])
+
+
+def without_frames(output: str) -> str:
+    """Where a stack is printed below its error, a long one would push that out of sight."""
+    return _LATER_FRAMES.sub(r"\1", output)
 
 
 def _passages(ids: Sequence[str], output: Iterable[str]) -> dict[str, str]:

@@ -3,14 +3,11 @@
 One that fails is tried on the base too. If it fails there, it shows nothing about the change.
 """
 
-import re
-
 from reverdict.fsm.checks import CheckResult, CheckStatus
 from reverdict.fsm.review.results import BuildGates
 from reverdict.review.trials.context import Baseline, ReviewContext
 from reverdict.review.trials.trial import Observation
 
-_MOST_CHARS = 600
 _NEVER_RUN = Observation(CheckResult(status=CheckStatus.NOT_RUN, exit_code=None), "", ())
 
 
@@ -24,14 +21,8 @@ async def measure(context: ReviewContext, _: str) -> BuildGates:
             continue
         before = await context.run("types and build, old source", baseline, context.swaps.base())
         if before.result.exit_code == 0:
-            failed[gate.command] = _complaint(seen)
+            failed[gate.command] = seen.cause
         else:
             unusable.append(gate.command)
             context.warn(f"`{gate.command}` fails on the base too, so it shows nothing")
     return BuildGates(passed=tuple(passed), failed=failed, unusable=tuple(unusable))
-
-
-def _complaint(seen: Observation) -> str:
-    errors = re.findall(r"(?im)^.*\berror\b.*", seen.output)
-    said = " ".join(" ".join(errors).split())[:_MOST_CHARS]
-    return said or " ".join(seen.output.split())[-_MOST_CHARS:] or seen.result.detail

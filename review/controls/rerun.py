@@ -28,11 +28,7 @@ async def measure(context: ReviewContext, check: str) -> Rerun:
         "old tests, old source", baseline, context.swaps.base(), narrowing, timeout_s=limit_s
     )
     old = tuple(id_ for id_ in real.red if id_ in base.red)
-    said = (
-        (base.red[old[0]].message or base.complaint or "it fails")
-        if len(old) == len(real.red)
-        else ""
-    )
+    said = (base.cause or "it fails") if len(old) == len(real.red) else ""
     return Rerun(preexisting=old, base_error=gist(said))
 
 

@@ -108,8 +108,7 @@ async def try_sandbox(
     seen = await executor.run(Trial(baseline.check, env=env, timeout_s=timeout_s))
     if again := next((id_ for id_ in _by_case(seen).passed if id_ in real.passed), None):
         return baseline.check.id if again == WHOLE_COMMAND else again
-    said = next((case.message for case in seen.red.values()), "") or seen.complaint
-    raise IsolationFailed(f"the project's own passing tests do not pass in it: {gist(said)}")
+    raise IsolationFailed(f"the project's own passing tests do not pass in it: {gist(seen.cause)}")
 
 
 def _narrowed(passed: Sequence[Case]) -> dict[str, str]:

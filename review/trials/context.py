@@ -271,10 +271,9 @@ def can_mark(path: str) -> bool:
 
 
 def fails_in_isolation(baseline: Baseline, seen: Observation) -> CannotControl:
-    said = next((case.message for case in seen.red.values()), "") or seen.complaint
     return CannotControl(
         f"`{baseline.check.command}` passes in the folder but not in isolation: "
-        + " ".join(said.split())[:300],
+        + seen.cause[:300],
         "Make the check independent of the folder's path and of earlier runs; or change the route "
         "of isolation, by installing bubblewrap 0.11 or with --sandbox off.",
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reverdict.checks.cases import Case, CaseOutcome
+from reverdict.checks.failures import without_frames
 from reverdict.checks.measured import Measured
 from reverdict.ecosystems import runner_named
 from reverdict.fsm.checks import Check, CheckResult, CheckStatus
@@ -25,6 +26,7 @@ _AS_ONE_TEST = {
     CheckStatus.EMPTY: CaseOutcome.SKIPPED,
 }
 _TAIL_CHARS = 600
+_NAMES_AN_ERROR = re.compile(r"(?m)^.*(?:\berror|Error|ERROR|Exception)\b.*")
 _VARYING = re.compile(r"\b[\w.-]*\d[\w.-]*(?!.* > )")
 
 
@@ -108,6 +110,14 @@ class Observation:
         if self.result.status in (CheckStatus.FAILED, CheckStatus.PASSED):
             return self.output.strip()[-_TAIL_CHARS:] or self.result.detail
         return self.result.detail
+
+    @property
+    def cause(self) -> str:
+        """For a person: what a failed test said, or else the lines that name an error."""
+        said = (case.message for id_, case in self.red.items() if id_ != WHOLE_COMMAND)
+        errors = "\n".join(_NAMES_AN_ERROR.findall(without_frames(self.output)))
+        found = next(said, "") or errors or self.result.ending or self.complaint
+        return " ".join(found.split())[:_TAIL_CHARS]
 
     @cached_property
     def cases(self) -> dict[str, Case]:

@@ -1,6 +1,10 @@
 """A held change takes one step to settle."""
 
+import pytest
+
 from reverdict.api import pruning, reading, rulings
+from reverdict.review.trials.trial import Observation
+from tests.checks.running import run
 from tests.review.repos import BASE, CALC, HONEST, TESTS, Reviewed
 
 
@@ -46,3 +50,14 @@ def test_a_detected_command_that_fails_on_the_base_too_is_called_a_guess(repo):
     assert "there it says: KeyError: 'SHOP_SETTINGS'" in reason.detail
     assert reason.settle.startswith("This command is a guess, and may be wrong. Name another with")
     assert "guess" not in repo.review().reasons["check_failed"].settle
+
+
+@pytest.mark.parametrize(
+    ("error", "frame"),
+    [("Could not find gem 'rake'", "\tfrom /a/b.rb:1"), ("Error: no module b", "    at c (d.js)")],
+)
+def test_a_command_s_error_is_shown_though_a_long_stack_follows_it(tmp_path, error, frame):
+    said = f"{error}\n" + f"{frame}\n" * 50
+    result = run(tmp_path, "cat said; false", {"said": said}).result
+    assert result.ending == f"{error}\n{frame}"
+    assert Observation(result, said, ()).cause.startswith(error)
