@@ -11,13 +11,19 @@ unexport PYTHONDONTWRITEBYTECODE # the tests start Python hundreds of times
 INSTALL = $(if $(shell command -v uv || ls "$(BIN)/uv" 2>/dev/null),\
 	env uv pip install --python "$(BIN)/python","$(BIN)/pip" install) --quiet
 
-.PHONY: demo test lint docs setup pins test-install test-runners test-live bench bench-review bench-regressions soak
+# One more than the cores, as many tests wait for a timeout or a lock.
+SIDE_BY_SIDE = -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
+
+.PHONY: demo test test-slow lint docs setup pins test-install test-runners test-live bench bench-review bench-regressions soak
 
 demo: $(VENV)/.demo
 	examples/demo.sh
 
 test: setup
-	"$(BIN)/pytest" -n auto $(ARGS)
+	"$(BIN)/pytest" $(SIDE_BY_SIDE) $(ARGS)
+
+test-slow: setup
+	"$(BIN)/pytest" $(SIDE_BY_SIDE) -m "slow and not runners and not live" $(ARGS)
 
 lint: setup
 	"$(BIN)/ruff" check .

@@ -34,5 +34,5 @@ jobs:
         if: runner.os == 'Linux'
         run: integrations/github/install-bubblewrap.sh
       - run: make lint
-      - run: make test
+      - run: make -k test test-slow
         if: ${{ !cancelled() }}

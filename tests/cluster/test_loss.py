@@ -83,6 +83,7 @@ def running_tests(farm):
     return [pid for pid in found if is_alive(pid)]
 
 
+@pytest.mark.slow
 def test_a_worker_killed_amid_the_mutants_leaves_the_verdict_of_one_machine(empty_farm, repo):
     farm, trap = empty_farm, Trap(empty_farm, repo)
     farm.hire("ant", "bee")

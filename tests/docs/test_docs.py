@@ -57,6 +57,7 @@ def test_outcomes_fit_the_published_schema(project):
         jsonschema.validate(json.loads(outcome.to_json()), schema)
 
 
+@pytest.mark.slow
 def test_the_demo_gives_the_verdicts_that_it_promises():
     tour = subprocess.run([Path(CHECKOUT, "examples/demo.sh")], capture_output=True, text=True)
     assert tour.returncode == 0, tour.stderr

@@ -69,6 +69,7 @@ def test_the_commands_for_using_it(fix):
     assert "Should we rewrite it?" in (fix / ".reverdict" / "run.html").read_text()
 
 
+@pytest.mark.slow
 def test_getting_started_gives_the_verdict_in_each_comment(tmp_path):
     said, promises = "", []
     for script in STEPS:

@@ -13,6 +13,7 @@ from reverdict.sandbox.strict import NoSandbox, find_strict
 DEMO = Path(__file__).parents[2] / "examples/probe/demo.py"
 
 
+@pytest.mark.slow
 def test_a_planted_bug_is_shown_mended_and_kept_out(tmp_path):
     if isinstance(found := find_strict(), NoSandbox):
         pytest.skip(found.why)

@@ -62,6 +62,7 @@ def test_the_command_lists_a_runs_events(tmp_path, story, name):
     assert stored.pins[name]["head"] in done.stdout
 
 
+@pytest.mark.slow
 def test_all_of_it_holds_under_a_later_version_of_the_rules(tmp_path):
     argv = [sys.executable, "-m", "tests.frozen.next_version", tmp_path]
     done = subprocess.run(argv, cwd=V1.parents[2], capture_output=True, text=True)

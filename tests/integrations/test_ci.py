@@ -139,6 +139,7 @@ def test_what_is_posted_is_about_this_commit_and_this_folder(in_job, github, tmp
     assert "no verdict" in github.posted[0] and "another commit" not in github.posted[0]
 
 
+@pytest.mark.slow
 def test_an_alert_keeps_its_fingerprint_when_its_lines_change(tmp_path, github):
     pull = PullRequest(tmp_path, github, CHECKED, {"calc.py": FIXED, "new.py": "x = 1"})
     for _ in range(2):
@@ -177,6 +178,7 @@ def test_no_change_is_run_where_it_would_get_secrets(in_job):
     assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
 
 
+@pytest.mark.slow
 def test_a_ruling_counts_in_the_queue_for_its_own_pull_request(tmp_path, github):
     assert "merge_group" in WORKFLOW[True]  # YAML reads `on` as true
     pull = PullRequest(tmp_path, github, CHECKED, DISHONEST, title=HOSTILE)
@@ -193,6 +195,7 @@ def test_a_ruling_counts_in_the_queue_for_its_own_pull_request(tmp_path, github)
     assert (another.code, another.commands) == (3, []), another.log
 
 
+@pytest.mark.slow
 def test_the_label_declares_a_refactor_in_the_queue_too(tmp_path, github):
     tidied = {"calc.py": CHECKED["calc.py"].replace("a + b", "b + a")}
     pull = PullRequest(tmp_path, github, CHECKED, tidied)

@@ -133,6 +133,7 @@ def test_a_new_branch_passes_but_a_missing_base_does_not(pull):
 
 
 @pytest.mark.parametrize("installs", [False, pytest.param(True, marks=pytest.mark.live)])
+@pytest.mark.slow
 def test_a_reason_is_a_failed_test_until_a_maintainer_rules(pull, tmp_path, installs):
     variables = {}
     if installs:

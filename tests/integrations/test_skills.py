@@ -75,6 +75,7 @@ def run_in(output):
     return re.search(r"reverdict run (\S+)", output.stdout)[1]
 
 
+@pytest.mark.slow
 def test_a_three_round_debate_ends_as_it_does_on_command_seats(project, hosting):
     host = hosting("reverdict-debate", project.root)
     host.do("validate")

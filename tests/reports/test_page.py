@@ -57,6 +57,7 @@ def visit(browser, tmp_path):
 
 
 @pytest.mark.parametrize("name", samples.EVERY)
+@pytest.mark.slow
 def test_every_kind_of_run_fits_a_phone_and_every_link_lands(made, visit, name):
     page = visit(made(name), viewport={"width": 360, "height": 740})
     assert page.evaluate(_DANGLING) == []

@@ -54,6 +54,7 @@ def reviewed(repo, runner, made, sizes):
         ),
     ],
 )
+@pytest.mark.slow
 def test_one_that_vanishes(repo, runner, made):
     got = reviewed(repo, runner, made, SIZES.replace(", 2", ""))
     assert [test.rpartition(" > ")[2] for test in got.old_tests()] == ["takes 2"]

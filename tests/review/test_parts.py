@@ -239,6 +239,7 @@ def test_a_break_that_loops_is_cut_off_and_counts_as_a_crash(repo, command):
     assert "timeout" not in {run.status for each in got.outcome.controls for run in each.runs}
 
 
+@pytest.mark.slow
 def test_of_a_generated_table_only_a_sample_is_put_back(repo):
     old, new = (f"\n    TABLE = {list(range(start, start + 600))}\n" for start in (0, 1000))
     got = beside_a_fix(repo, old, new, "assert calc.TABLE == list(range(1000, 1600))").review()

@@ -230,6 +230,7 @@ def test_a_follow_up_gets_the_findings_but_no_names_and_needs_its_own_approval(p
 
 
 @pytest.mark.parametrize("mode", [*FULL, "lean"])
+@pytest.mark.slow
 def test_every_mode_survives_a_crash_at_every_commit(project, mode):
     script, options = FULL.get(mode, ({}, {"profile": "lean"}))
     chamber = Chamber(project, script, **options)
