@@ -25,7 +25,7 @@ class Picks:
     """The others are reported as skipped."""
     neighbours: int | None = None
     """With a number, a case `UNCHANGED` tells that they left the process as they found it. That
-    many tests run on each side of them, and what those leave changed too does not count."""
+    many tests run before them, to fill what is made on first use, and then one runs after them."""
 
     @classmethod
     def of(cls, cases: Iterable[Case]) -> Self:

@@ -53,6 +53,24 @@ def test_a_new_test_cannot_hide_that_an_old_one_fails(repo, hiding):
     assert got.old_tests() == {"test_a.py::test_even": "fails", "test_b.py::test_rate": "fails"}
 
 
+CLEARS_UP = """
+def test_rate():
+    rates, calc.CACHE = calc.CACHE, {}
+    assert rates.get("rate", calc.RATE) == 2
+"""
+
+
+def test_nor_that_the_one_fails_which_clears_up_after_it(repo, monkeypatch):
+    monkeypatch.setattr("reverdict.review.controls.base_tests.QUICK_S", 0)
+    new = "\ndef test_new():\n    calc.CACHE = {'rate': 2}\n    assert calc.half(8) == 2\n"
+    base = {"calc.py": f"CACHE = {{}}\n{CALC}", "test_a.py": f"import calc\n{CLEARS_UP}"}
+    change = {
+        "calc.py": base["calc.py"].replace("2", "4"),
+        "test_a.py": f"import calc\n{new}{CLEARS_UP}",
+    }
+    assert repo.change(base, change).review(PYTEST).old_tests() == {"test_a.py::test_rate": "fails"}
+
+
 def test_a_new_test_cannot_take_the_name_of_an_old_one(repo):
     twice = OLD + "\ndef test_even():\n    assert calc.half(4) == 1\n"
     got = repo.change(BASE, {"calc.py": CALC.replace("// RATE", "// 4"), "test_a.py": twice})

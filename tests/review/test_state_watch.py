@@ -41,7 +41,7 @@ HARMLESS = [
     "def test_new(tmp_path, capsys): (tmp_path / 'a').touch(); print(1)",
     "@mock.patch('shop.RATE', 0)\ndef test_new(): import fractions",
     "class TestNew(unittest.TestCase):\n    def test_new(self): self.cart = shop.Cart()",
-    "def test_neighbour(): shop.price(1)\ndef test_new(): shop.price(2)",
+    "def test_new(): shop.RATES = {'a': 0}\ndef test_next(): shop.RATES = {}",
 ]
 LASTING = [
     "def test_new(): own = shop; own.RATE = 0",
@@ -58,6 +58,10 @@ LASTING = [
     "def test_new(shared): shared['rate'] = 0",
     "import sqlite3\nDB = sqlite3.connect('')\ndef test_new(): DB.execute('create table a(b)')",
     "def test_neighbour(): shop.price(1)\ndef test_new(): shop.RATE = 0",
+    "def test_before(): shop.RATES = {}\ndef test_new(): shop.RATES = {'a': 0}",
+    "def test_new(): shop.price(2)\ndef test_next(): shop.price(1)",
+    "def test_new(): shop.RATE = 0\ndef test_next(): shop.RATE += 1",
+    "def test_new(): shop.RATES = {}\ndef test_old(): pass\ndef test_far(): shop.RATES = {}",
     "def test_new(): shop.RATE = 0\ndef test_old(): pass\ndef test_new_too(): shop.RATE = 2",
     "def test_new(): shop.RATE = 0\ndef teardown_module(): shop.RATE = 2",
 ]

@@ -58,7 +58,7 @@ class Picker:
         return [
             item
             for number, item in enumerate(items)
-            for near in [items[max(number - reach, 0) : number + reach + 1]]
+            for near in [items[max(number - min(reach, 1), 0) : number + reach + 1]]
             if any(each in own and each.parent is item.parent for each in near)
         ]
 

@@ -1,7 +1,7 @@
 """Tells whether the picked tests leave the process as they found it.
 
-It compares all that the project's and the libraries' modules hold, before and after each. A place
-that their neighbours leave changed as well is taken for a cache.
+It compares all that the project's and the libraries' modules hold, before and after each. What one
+leaves behind is excused only if the very next test puts another object in its place.
 """
 
 from __future__ import annotations
@@ -96,6 +96,10 @@ class State:
             places.update((owner, k) for k, was in before.items() if differ(was, after.get(k, was)))
         return places
 
+    def has_object_at(self, owner: int, key: Any) -> bool:
+        """Not a plain value, which may have been worked out from the last, as a count is."""
+        return type(by_key(self.held.get(owner, ())).get(key)) not in VALUES
+
 
 def held_by(owner: Any) -> Any:
     kind = type(owner)
@@ -138,21 +142,25 @@ def hides_its_state(kind: type) -> bool:
 
 class StateWatch:
     def __init__(self, items: list[Any], picked: set[Any], journal: Any) -> None:
-        stretches = groupby(items, lambda item: (item.parent, item in picked))
+        pairs = zip(items, items[1:])  # noqa: B905, RUF007
+        self.next = {b for a, b in pairs if a in picked and a.parent is b.parent} - picked
+        stretches = groupby(items, lambda it: (it.parent, it in picked, it in self.next))
         self.stretch_of = {item: n for n, (_, some) in enumerate(stretches) for item in some}
         self.picked, self.journal = picked, journal
-        self.changed: dict[bool, set[tuple[int, Any]]] = {True: set(), False: set()}
-        """By whether picked tests did it."""
+        self.left: set[tuple[int, Any]] = set()
+        """What picked tests changed, and no test has replaced."""
         self.states: list[State] = []
         self.running: int | None = None
-        self.is_picked = False
+        self.is_picked = self.is_next = False
         self.is_known = sys.version_info >= (3, 10)
 
     @hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> None:
         if not self.states or self.running not in (None, self.stretch_of[item]):
             self.compare()
-        self.running, self.is_picked = self.stretch_of[item], item in self.picked
+        self.running = self.stretch_of[item]
+        self.is_picked, self.is_next = item in self.picked, item in self.next
+        self.is_known &= self.is_next or not self.left
 
     def pytest_runtest_call(self, item: Any) -> None:
         """Its class or module may clear up after it, which is too late for the others there."""
@@ -176,11 +184,15 @@ class StateWatch:
             self.states.append(state := State())
             freeze()  # or the collector would go over it again and again
             for earlier in self.states[-2:-1]:
-                self.changed[self.is_picked] |= earlier.changed_in(state)
+                changed = earlier.changed_in(state)
+                if self.is_picked:
+                    self.left |= changed
+                elif self.is_next:
+                    self.left -= {place for place in changed if state.has_object_at(*place)}
                 earlier.held.clear()
             self.is_known = not state.hides_some
 
     def pytest_sessionfinish(self) -> None:
         self.compare_once()
-        if self.is_known and self.changed[True] <= self.changed[False]:
+        if self.is_known and not self.left:
             self.journal.add(id=UNCHANGED, outcome="skipped")
