@@ -31,7 +31,7 @@ from reverdict.review.trials.old_tests import (
     leaves_other_tests_alone,
     names_removed,
 )
-from reverdict.review.trials.picks import UNCHANGED, Picks
+from reverdict.review.trials.picks import UNCHANGED
 from reverdict.review.trials.trial import Observation, name_of
 
 _NEIGHBOURS = 4
@@ -131,13 +131,8 @@ class _OnNewSource:
         if edited.needs_watching:
             judges, new = await Judges.of(context), self._watched(context.new_suite, edited.new)
             watched = await judges.traced(self.baseline, new).healthy()
-            if UNCHANGED not in watched.cases:
+            if not (watched.is_green and UNCHANGED in watched.cases):
                 return None
-            # The test that cleared up after a changed one must also pass without it.
-            if beside := edited.unedited_among(watched.passed.values()):
-                alone = judges.traced(self.baseline, Narrowing(picks=Picks.of(beside)))
-                if not (await alone.healthy()).is_green:
-                    return None
             narrowing = self._watched(context.old_suite, edited.old)
         if not edited.old:
             self.are_unedited = True

@@ -48,13 +48,10 @@ class EditedTests:
         whole = {path for path, tests in self.old.items() if tests is None}
         if edited and not (edited.is_green and wanted <= seen and whole <= edited.files):
             return None
-        rest = self.unedited_among(reference.tests)
+        rest = [c for c in reference.tests if not _is_in(self.new, self._context.new_suite, c)]
         skipped = sum(case.outcome is CaseOutcome.SKIPPED for case in (*rest, *own))
         result = reference.result.but(cases=len(rest) + len(own) - skipped, skipped=skipped)
         return replace(reference, result=result, tests=[*rest, *own])
-
-    def unedited_among(self, cases: Iterable[Case]) -> list[Case]:
-        return [case for case in cases if not _is_in(self.new, self._context.new_suite, case)]
 
     def _is_told_apart(self, path: str) -> bool:
         suites = self._context.old_suite, self._context.new_suite

@@ -42,6 +42,7 @@ HARMLESS = [
     "@mock.patch('shop.RATE', 0)\ndef test_new(): import fractions",
     "class TestNew(unittest.TestCase):\n    def test_new(self): self.cart = shop.Cart()",
     "def test_new(): shop.RATES = {'a': 0}\ndef test_next(): shop.RATES = {}",
+    "def test_new(): shop.Cart.rate = shop.CART\ndef test_next(): shop.Cart.rate = shop.CART",
 ]
 LASTING = [
     "def test_new(): own = shop; own.RATE = 0",

@@ -1,7 +1,7 @@
 """Tells whether the picked tests leave the process as they found it.
 
 It compares all that the project's and the libraries' modules hold, before and after each. What one
-leaves behind is excused only if the very next test puts another object in its place.
+leaves behind is taken back, and excused only if the very next test puts an object there anyway.
 """
 
 from __future__ import annotations
@@ -96,6 +96,15 @@ class State:
             places.update((owner, k) for k, was in before.items() if differ(was, after.get(k, was)))
         return places
 
+    def take_back(self, earlier: State, owner: int, key: Any) -> bool:
+        """False unless it is a name in a module, a class or a dictionary."""
+        it = earlier.objects.get(owner)
+        if type(key) is not str or not (type(it) is dict or issubclass(type(it), type)):
+            return False
+        was = self.held[owner][key] = earlier.held[owner][key]
+        (dict.__setitem__ if type(it) is dict else setattr)(it, key, was)
+        return True
+
     def has_object_at(self, owner: int, key: Any) -> bool:
         """Not a plain value, which may have been worked out from the last, as a count is."""
         return type(by_key(self.held.get(owner, ())).get(key)) not in VALUES
@@ -182,15 +191,17 @@ class StateWatch:
         if self.is_known:
             self.is_known = False  # if it raises
             self.states.append(state := State())
+            can_go_on = not state.hides_some
             freeze()  # or the collector would go over it again and again
             for earlier in self.states[-2:-1]:
                 changed = earlier.changed_in(state)
                 if self.is_picked:
                     self.left |= changed
+                    can_go_on &= all(state.take_back(earlier, *place) for place in changed)
                 elif self.is_next:
                     self.left -= {place for place in changed if state.has_object_at(*place)}
                 earlier.held.clear()
-            self.is_known = not state.hides_some
+            self.is_known = can_go_on
 
     def pytest_sessionfinish(self) -> None:
         self.compare_once()
