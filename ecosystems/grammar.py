@@ -70,6 +70,8 @@ class Grammar:
     """It reports an error, and the strings in it are wording."""
     wording: ClassVar[str] = "(?!)"
     """Matches just before a string that only people read, such as an option's help."""
+    words_an_error: ClassVar[str] = "(?!)"
+    """Matches the whole of a function that only gives an error its wording, and cannot fail."""
     crashes: ClassVar[str] = "(?!)"
     """Found in the message of a test that failed by an error, and by no assertion."""
 

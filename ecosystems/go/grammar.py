@@ -48,6 +48,10 @@ class GoGrammar(Grammar):
     logs = r"(\w+\.)?(log|slog|logger|klog)\.(?!Fatal|Panic)\w+\("
     raises = r"panic\("
     wording = r"(errors\.New|Errorf)\(\s*$"
+    words_an_error = (
+        r"func \([^()]+\) Error\(\) string \{\s*return "
+        r'("[^"]*"|\w+\.\w+|fmt\.Sprintf\("[^"]*"(,\s*\w+\.\w+)*,?\s*\))\s*\}'
+    )
     crashes = r"(?:\A|\n)\s*panic: "
 
     def swallowed_in(self, node: Node) -> Node | None:

@@ -50,7 +50,7 @@ class Part(Record):
     first: int
     last: int
     state: Literal["added", "edited", "removed"]
-    exempt: Literal["declares", "policy"] | None = None
+    exempt: Literal["declares", "wording", "policy"] | None = None
     runs: bool | None = None
     """Whether a passing test runs it. None where that cannot be traced."""
     statements: int = 0

@@ -114,7 +114,9 @@ def removed(_: str, parts: Sequence[Part]) -> tuple[str, str]:
 def evidence(part: Part) -> str:
     """All that a part's grade rests on."""
     if part.exempt:
-        return "it only declares" if part.exempt == "declares" else "by policy, it needs no test"
+        return {"declares": "it only declares", "wording": "it only words an error"}.get(
+            part.exempt or "", "by policy, it needs no test"
+        )
     said = [f"{part.witnesses[0].test} fails without it"] if part.witnesses else []
     if part.state == "removed":
         return (

@@ -42,6 +42,7 @@ class ChangedPart:
     plain: Sequence[PlainEdit] = ()
     breaks: Sequence[Edit] = field(default_factory=list)
     only_declares: bool = False
+    only_words_an_error: bool = False
     only_names: bool = False
     """It gives names to values that changed functions use, so it needs no more than they do."""
 
@@ -129,6 +130,8 @@ class _Finder:
         owner, name = ["", *function.name.split(".")][-2:]
         is_idle = bool(function.statements) or (owner == name.lstrip("~") and not part.breaks)
         part.only_declares = is_stub and (self.grammar.has_stubs or is_idle)
+        text = text_of(function.node)
+        part.only_words_an_error = re.fullmatch(self.grammar.words_an_error, text) is not None
         return part
 
     def _edited(self, old: Function, new: Function) -> ChangedPart:

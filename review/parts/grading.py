@@ -46,6 +46,8 @@ class Grading:
         )
         if part.only_declares:
             return found.but(exempt="declares")
+        if part.only_words_an_error:
+            return found.but(exempt="wording")
         self.ran = await judges.ran(self.path, [*self.traced, *part.handlers])
         statements = [each for each in part.statements if self._numbers([each])]
         runs = self._runs(statements)

@@ -133,6 +133,22 @@ def test_a_handler_is_new_if_it_catches_more(handler, is_new):
     assert bool(parts("a.py", old, new)[0].handlers) == is_new
 
 
+@pytest.mark.parametrize(
+    ("name", "body", "is_wording"),
+    [
+        ("Error", 'return fmt.Sprintf("unknown: %v", e.name)', True),
+        ("Error", "return e.message", True),
+        ("Error", 'return fmt.Sprintf("%v", e.names[0])', False),
+        ("Error", "return e.cause.Error()", False),
+        ("Error", 'e.count++; return "a"', False),
+        ("String", "return e.message", False),
+    ],
+)
+def test_a_new_method_that_only_words_an_error(name, body, is_wording):
+    (part,) = parts("a.go", "package a\n", f"package a\nfunc (e *E) {name}() string {{ {body} }}\n")
+    assert part.only_words_an_error == is_wording
+
+
 def test_a_renamed_function_is_still_old():
     old = function("total = sum(xs); return total >= n")
     (part,) = parts("a.py", old, old.replace("def f", "def g").replace(">=", ">"))
