@@ -98,11 +98,14 @@ class State:
 
     def take_back(self, earlier: State, owner: int, key: Any) -> bool:
         """False unless it is a name in a module, a class or a dictionary."""
-        it = earlier.objects.get(owner)
+        it: Any = earlier.objects.get(owner)
         if type(key) is not str or not (type(it) is dict or issubclass(type(it), type)):
             return False
         was = self.held[owner][key] = earlier.held[owner][key]
-        (dict.__setitem__ if type(it) is dict else setattr)(it, key, was)
+        if type(it) is dict:
+            it[key] = was
+        else:
+            setattr(it, key, was)
         return True
 
     def has_object_at(self, owner: int, key: Any) -> bool:
