@@ -27,6 +27,7 @@ int fcntl64(int fd, int command, ...) {
     if (command == F_SETLK || command == F_SETLKW) { errno = ENOLCK; return -1; }
     return syscall(SYS_fcntl, fd, command, va_arg(rest, long));
 }
+int fcntl(int, int, ...) __attribute__((alias("fcntl64"))); /* as older builds of Python call it */
 """
 
 

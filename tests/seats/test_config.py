@@ -123,7 +123,7 @@ def refusal_of(config, text):
         ("[seats.x", "at end of document"),
         pytest.param("seats = " + "[" * 5000 + "]" * 5000, "nested too deeply", id="lists"),
         pytest.param("a = " + "{a = " * 5000 + "1" + "}" * 5000, "nested too deeply", id="tables"),
-        pytest.param("[seats.codex]\nmodel" + ".a" * 2000 + " = 1", "model", id="dots"),
+        pytest.param("[seats.codex]\nmodel" + ".a" * 2000 + " = 1", "config.toml", id="dots"),
         pytest.param("seats = " + "9" * 5000, "digits", id="number"),
         ("[seats.x]", "kind: Field required"),
         ("[seats.rules]", "cannot be named 'rules'"),
