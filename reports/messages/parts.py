@@ -19,6 +19,11 @@ _SETTLE = {
     Lack.NO_ASSERTION: "assert on its exact result",
     Lack.NO_WITNESS: "fail without the change",
 }
+_EXEMPT = {
+    "declares": "it only declares",
+    "wording": "it only words an error",
+    "policy": "by policy, it needs no test",
+}
 
 
 def unwitnessed(gaps: Sequence[Gap], totals: Totals) -> tuple[str, str]:
@@ -114,9 +119,7 @@ def removed(_: str, parts: Sequence[Part]) -> tuple[str, str]:
 def evidence(part: Part) -> str:
     """All that a part's grade rests on."""
     if part.exempt:
-        return {"declares": "it only declares", "wording": "it only words an error"}.get(
-            part.exempt or "", "by policy, it needs no test"
-        )
+        return _EXEMPT[part.exempt]
     said = [f"{part.witnesses[0].test} fails without it"] if part.witnesses else []
     if part.state == "removed":
         return (

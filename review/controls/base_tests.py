@@ -127,13 +127,15 @@ class _OnNewSource:
         edited = EditedTests(context, self.edits.keys(), reference)
         if edited.are_all:
             return None
-        narrowing = context.narrow(context.old_suite, edited.old, reference)
+        narrowing: Narrowing | None
         if edited.needs_watching:
             judges, new = await Judges.of(context), self._watched(context.new_suite, edited.new)
             watched = await judges.traced(self.baseline, new).healthy()
             if not (watched.is_green and UNCHANGED in watched.cases):
                 return None
             narrowing = self._watched(context.old_suite, edited.old)
+        else:
+            narrowing = context.narrow(context.old_suite, edited.old, reference)
         if not edited.old:
             self.are_unedited = True
             return edited.with_the_rest(None)

@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -123,7 +124,6 @@ def refusal_of(config, text):
         ("[seats.x", "at end of document"),
         pytest.param("seats = " + "[" * 5000 + "]" * 5000, "nested too deeply", id="lists"),
         pytest.param("a = " + "{a = " * 5000 + "1" + "}" * 5000, "nested too deeply", id="tables"),
-        pytest.param("[seats.codex]\nmodel" + ".a" * 2000 + " = 1", "config.toml", id="dots"),
         pytest.param("seats = " + "9" * 5000, "digits", id="number"),
         ("[seats.x]", "kind: Field required"),
         ("[seats.rules]", "cannot be named 'rules'"),
@@ -145,6 +145,16 @@ def refusal_of(config, text):
     ],
 )
 def test_a_mistake_is_named(config, text, cause):
+    assert cause in refusal_of(config, text)
+
+
+def test_a_key_with_thousands_of_dots_is_named(config):
+    text = "[seats.codex]\nmodel" + ".a" * 2000 + " = 1"
+    try:
+        tomllib.loads(text)
+        cause = "model"
+    except RecursionError:  # newer versions of Python refuse it themselves
+        cause = "nested too deeply"
     assert cause in refusal_of(config, text)
 
 
