@@ -179,9 +179,17 @@ class Language:
         """As `keeping`, but the others are skipped, so that the runner still names them."""
         return None
 
-    def listing(self, content: bytes) -> bytes | None:
-        """A file that may make tests at run time, made to name them and run none. Else None."""
-        return None
+    def makes_tests(self, content: bytes) -> bool:
+        """Whether a test file may make tests at run time, which its runner cannot list."""
+        return False
+
+    def makes_tests_alone(self, content: bytes) -> bool:
+        """Whether its own text decides which those are, whatever the source holds."""
+        return False
+
+    def listing(self, content: bytes) -> bytes:
+        """Such a file, made to name its tests and run none."""
+        return content
 
     def with_test_functions(self, code: bytes, tests: bytes) -> bytes:
         """A source file that the runner takes tests from, with those of the file `tests`."""

@@ -11,7 +11,12 @@ from typing import TYPE_CHECKING
 
 import reverdict.ecosystems.javascript.bindings as bindings
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.javascript.generated import all_skipped, callbacks, makes_tests
+from reverdict.ecosystems.javascript.generated import (
+    all_skipped,
+    callbacks,
+    makes_tests,
+    makes_them_alone,
+)
 from reverdict.ecosystems.language import Binding, Definition, Splice, spliced
 from reverdict.ecosystems.syntax import Syntax, line_of, replacing, text_of, walk
 
@@ -137,10 +142,15 @@ class JavaScript(Syntax):
         ]
         return spliced(content, [Splice(c.end_byte, c.end_byte, b".skip") for c in others])
 
-    def listing(self, content: bytes) -> bytes | None:
-        root = self.root(content)
+    def makes_tests(self, content: bytes) -> bool:
         is_test, is_suite = (partial(_title, callee=each) for each in (_TEST_CALL, _SUITE_CALL))
-        return all_skipped(root, content) if makes_tests(root, is_test, is_suite) else None
+        return makes_tests(self.root(content), is_test, is_suite)
+
+    def makes_tests_alone(self, content: bytes) -> bool:
+        return makes_them_alone(self.root(content))
+
+    def listing(self, content: bytes) -> bytes:
+        return all_skipped(self.root(content), content)
 
     def without_styles(self, content: bytes) -> bytes:
         nodes = walk(self.root(content)) if re.search(_LOOKS.encode(), content) else ()

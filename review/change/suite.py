@@ -122,14 +122,16 @@ class Suite:
                     edits[path] = self._versions.file(self._side, path, content)
         return Narrowing(edits)
 
-    @cached_property
-    def listings(self) -> dict[str, File | None]:
-        """The files that may make tests at run time, as `Language.listing` gives them."""
+    def listings(self, loaded: Collection[str]) -> dict[str, File | None]:
+        """The files whose tests the source may decide, as `Language.listing` gives them.
+
+        `loaded` are those that are known to give some test.
+        """
         return {
-            path: self._versions.file(self._side, path, content)
+            path: self._versions.file(self._side, path, language.listing(text))
             for path in self.tests
-            if (language := language_of(path))
-            if (content := language.listing(self._versions.text(self._side, path))) is not None
+            if (language := language_of(path)) and language.makes_tests(text := self.text(path))
+            if not (path in loaded and language.makes_tests_alone(text))
         }
 
     def _without_data_tests(
@@ -184,7 +186,7 @@ def changed_tests(
             old, tests = _tests_in(language, was), new.tests.get(file.path, ())
             known = {(test.group, test.text) for test in old}
             focus[file.path] = frozenset(t for t in tests if (t.group, t.text) not in known)
-            makes_tests = language.listing(new.text(file.path)) is not None
+            makes_tests = language.makes_tests(new.text(file.path))
             if makes_tests and _without(was, old) != new.without(file.path, tests):
                 focus[file.path] = None
     return focus

@@ -72,11 +72,12 @@ def _suspects(context: ReviewContext, old: Observation) -> Focus:
 async def _making_fewer(context: ReviewContext, baseline: Baseline, old: Observation) -> Focus:
     """The files that make more tests at run time on the base. Those are named there, not run."""
     suite = context.old_suite
-    makers: Focus = dict.fromkeys(suite.listings)
+    listings = suite.listings(old.files)
+    makers: Focus = dict.fromkeys(listings)
     narrowing = context.narrow(suite, makers, old) or Narrowing()
     if not makers or not all(case.file for case in old.tests):  # it cannot name what it skips
         return makers
-    listed = await _on_base(context, baseline, Narrowing(narrowing.edits | suite.listings))
+    listed = await _on_base(context, baseline, Narrowing(narrowing.edits | listings))
     if not listed.is_green and not listed.tests:
         return makers
     named = listed.named_as_in(old)

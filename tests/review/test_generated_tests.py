@@ -11,15 +11,12 @@ SIZES = "export const sizes = [1, 2];\n"
 LOOP = "for (const n of calc.sizes) it(`takes ${n}`, () => assert.ok(n));\n"
 SUBTESTS = 'it("a", async (t) => { for (const n of calc.sizes) await t.test(`takes ${n}`); });\n'
 TABLE = 'it.each(calc.sizes)("takes %i", (n) => assert.ok(n));\n'
-
-
-def listing(text):
-    return language_of("a.js").listing(text.encode())
+JAVASCRIPT = language_of("a.js")
 
 
 def test_a_file_of_written_tests_needs_no_listing():
     text = 'const a = f();\ndescribe("a", () => { beforeEach(g); it("b", (done) => h(done)); });'
-    assert listing(text) is None
+    assert not JAVASCRIPT.makes_tests(text.encode())
 
 
 @pytest.mark.parametrize(
@@ -32,7 +29,59 @@ def test_a_file_of_written_tests_needs_no_listing():
     ],
 )
 def test_any_other_is_listed(text, listed):
-    assert listing(text) == listed.encode()
+    assert JAVASCRIPT.makes_tests(text.encode())
+    assert JAVASCRIPT.listing(text.encode()) == listed.encode()
+
+
+IMPORTS = """import { test } from "node:test";
+import calc, { sizes as given } from "../calc.js";
+const shop = require("../shop");
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for (const n of [1, 2]) test(`takes ${n}`, () => calc(n));",
+        "function make({ n, m = 2 }) { test(`takes ${n}`, (t) => shop(n, m)); }\nmake({ n: 1 });",
+        'const rows = { a: 1 };\nit.each(Object.keys(rows))("takes %s", (n) => shop(+n));',
+        "const cart = shop.cart();\nbeforeEach(() => cart.clear());\n[1].map((n) => it(n, () => cart));",
+    ],
+)
+def test_the_source_cannot_take_away_what_a_file_makes_of_its_own_text(text):
+    assert JAVASCRIPT.makes_tests_alone((IMPORTS + text).encode())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        *("given", "calc.sizes", "shop.sizes", 'require("../calc").sizes', "later", "read()"),
+        *("SIZES", "globalThis.sizes", "process.env.SIZES", 'await import("../calc.js")'),
+        *(
+            "this.sizes",
+            "import.meta.glob('*')",
+            "Object.values({ given })",
+            "((a = SIZES) => a)()",
+        ),
+    ],
+)
+def test_but_it_may_decide_any_other_rows(rows):
+    helpers = "const later = [...given];\nfunction read() { return later; }\n"
+    text = f"{IMPORTS}{helpers}for (const n of {rows}) test(`takes ${{n}}`, () => {{}});"
+    assert not JAVASCRIPT.makes_tests_alone(text.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "const rows = [];\nrows.push(...given);\nrows.forEach((n) => test(n, () => {}));",
+        "if (calc.isReady) test('a', () => {});",
+        "let rows;\nbefore(() => { rows = given; });\ntest('a', (t) => rows.map((n) => t.test(n)));",
+        "import it from './own.js';\n[1].map((n) => it(n, () => {}));",
+    ],
+)
+def test_or_whether_a_test_is_made(text):
+    assert not JAVASCRIPT.makes_tests_alone((IMPORTS + text).encode())
 
 
 def reviewed(repo, runner, made, sizes):
