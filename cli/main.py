@@ -92,7 +92,7 @@ def reverdict() -> None:
 
 def main() -> NoReturn:
     atexit.register(gc.freeze)  # or the last collection walks every module, for nothing
-    gc.set_threshold(50_000)  # at the default, collecting takes a tenth of the time to start
+    gc.set_threshold(500_000)  # at the default, collecting takes a tenth of our time
     if request := os.environ.get(COMPLETE_VARIABLE):
         from click.shell_completion import shell_complete
 

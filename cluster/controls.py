@@ -172,6 +172,9 @@ class _SharedExecutor:
             raise Elsewhere(f"an old test was skipped on {ran.seen.result.worker}")
         return ran.seen
 
+    async def do_failures_stand(self) -> bool:
+        return await self._local.do_failures_stand()
+
     def close(self) -> None:
         pass
 

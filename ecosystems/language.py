@@ -97,7 +97,10 @@ class Language:
         return self.shape(content)
 
     def surely_differs(self, old: bytes, new: bytes) -> bool:
-        """A quick look, which spares most changes the comparing of whole files."""
+        """A quick look, which spares most changes the comparing of whole files.
+
+        Both may be just the lines of one function.
+        """
         return False
 
     def types(self, content: bytes) -> object:

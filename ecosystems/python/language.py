@@ -20,6 +20,7 @@ from reverdict.ecosystems.python.source import (
     definitions,
     docstring,
     parse,
+    standing_alone,
     statements,
 )
 
@@ -46,7 +47,7 @@ class Python(Language):
         return _unless_too_deep(lowered(content), untyped_shape)
 
     def surely_differs(self, old: bytes, new: bytes) -> bool:
-        before = parse(old)
+        before, new = parse(standing_alone(old)), standing_alone(new)
         return bool(before and _unless_too_deep(new, lambda after: differ(before, after)))
 
     def text_of_code(self, content: bytes) -> str:

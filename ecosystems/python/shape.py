@@ -4,7 +4,6 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from copy import deepcopy
 from functools import lru_cache
 
 from reverdict.ecosystems.python.source import (
@@ -75,6 +74,7 @@ def untyped_shape(source: Source) -> str:
     return _directives(source) + ast.dump(_Plain(unused).visit(tree))
 
 
+@lru_cache(maxsize=8)
 def differ(old: Source, new: Source) -> bool:
     """Whether a function is new, or does something else than it did."""
     before = dict(definitions(old.tree))
@@ -82,10 +82,9 @@ def differ(old: Source, new: Source) -> bool:
         if name not in before:
             if node in new.tree.body:
                 return True
-        elif isinstance(node, Function) and new.text(node) != old.text(before[name]):
-            bare = (
-                _Untyped().visit(_Plain(()).visit(deepcopy(each))) for each in (node, before[name])
-            )
+        elif isinstance(node, Function) and new.text(node) != old.text(was := before[name]):
+            both = new.fresh(node), old.fresh(was)
+            bare = (_Untyped().visit(_Plain(()).visit(each)) for each in both)
             if len({ast.dump(_Plain(()).visit(each)) for each in bare if each}) > 1:
                 return True
     return False

@@ -32,6 +32,11 @@ class Source:
     def fresh_tree(self) -> ast.Module:
         return _parse(self.utf8.decode())
 
+    def fresh(self, definition: ast.ClassDef | Function) -> ast.AST:
+        start, end = self.span(definition)
+        lines = self.utf8[self.utf8.rfind(b"\n", 0, start) + 1 : end]
+        return next(definitions(_parse(standing_alone(lines).decode())))[1]
+
     def span(self, node: Node) -> tuple[int, int]:
         """With its decorators."""
         start = self.line_starts[node.lineno - 1] + node.col_offset
@@ -62,6 +67,11 @@ def parse(content: bytes) -> Source | None:
     utf8 = text.encode()
     starts = accumulate(map(len, utf8.splitlines(keepends=True)), initial=0)
     return Source(utf8, encoding, tree, tuple(starts))
+
+
+def standing_alone(lines: bytes) -> bytes:
+    """They may be indented."""
+    return b"if True:\n" + lines if lines.startswith((b" ", b"\t")) else lines
 
 
 def docstring(scope: Scope) -> ast.Expr | None:

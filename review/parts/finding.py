@@ -98,7 +98,12 @@ class _Finder:
     def is_a_change(self, part: ChangedPart) -> bool:
         """Not if the language finds the file the same with the part put back."""
         for edit in part.put_backs[:1]:
-            old, new = spliced(self.new.content, edit.splices), self.new.content
+            new, own = self.new.content, edit.splices[-1]
+            line = new[new.rfind(b"\n", 0, own.start) + 1 : own.start]
+            versions = line + own.text, line + new[own.start : own.end]
+            if part.body and self.language.surely_differs(*versions):
+                return True
+            old = spliced(new, edit.splices)
             if not self.language.surely_differs(old, new) and self._shape is not None:
                 return self.language.untyped_shape(old) != self._shape
         return True

@@ -6,7 +6,6 @@ A traced run is also the placebo.
 """
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from functools import cache
@@ -165,8 +164,7 @@ class Judges:
         """Some of those that spell a function's name, or else its class's, in any case."""
         tests = [(path, t) for path, some in self.context.new_suite.tests.items() for t in some]
         for word in (word for name in sorted(names) for word in reversed(name.split("."))):
-            spelled = re.compile("_?".join(map(re.escape, word.strip("_").split("_"))), re.I)
-            found = [each for each in tests if spelled.search(each[1].text)]
+            found = [each for each in tests if _run_together(word) in _run_together(each[1].text)]
             if found and not word.endswith("__"):
                 return focus_of(found[:: len(found) // (2 * _FEW_TESTS) + 1])
         return {}
@@ -204,6 +202,10 @@ class Judges:
         if not focus and (faults := seen.red.keys() & reference.passed.keys()):
             context.warn(f"{min(faults)} fails in isolation, though it passed in the real check")
         return panel if seen.passed else None
+
+
+def _run_together(text: str) -> str:
+    return text.lower().replace("_", "")
 
 
 def _is_large(real: Observation) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -31,8 +32,7 @@ class Sort(Enum):
     OTHER = auto()
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     node: Node
     sort: Sort
     text: str
@@ -79,7 +79,7 @@ class Function:
     handlers: list[Node] = field(default_factory=list)
     """The blocks in which it swallows an error."""
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         return [word for each in (self.header, *self.statements) for word in each.key]
 
@@ -145,11 +145,11 @@ def _function_in(grammar: Grammar, node: Node, prefix: str, *, is_nested: bool) 
     """If this node is a function, or does nothing but wrap and name one."""
     inner, names = node, []
     while inner.type not in grammar.functions:
+        if not (inner.type in grammar.wrappers or inner.type in grammar.holders):
+            return None
         children = [child for child in inner.named_children if child.type != "comment"]
         is_shared = sum(child.type == children[-1].type for child in children) > 1
-        if not (inner.type in grammar.wrappers or inner.type in grammar.holders) or not children:
-            return None
-        if is_shared and children[-1].type in grammar.holders:
+        if not children or (is_shared and children[-1].type in grammar.holders):
             return None
         names.append(_given_name(grammar, inner))
         inner = children[-1]
@@ -162,11 +162,9 @@ def _function_in(grammar: Grammar, node: Node, prefix: str, *, is_nested: bool) 
 
 
 def _given_name(grammar: Grammar, node: Node) -> str:
-    named = (
-        node.child_by_field_name(grammar.holders[node.type])
-        if node.type in grammar.holders
-        else None
-    )
+    if node.type not in grammar.holders:
+        return ""
+    named = node.child_by_field_name(grammar.holders[node.type])
     words = re.findall(r"[\w.$]+", re.sub(r"<.*|\[.*", "", text_of(named)))
     return re.sub(r"^(module\.)?exports(\.|$)", "", words[-1]) if words else ""
 

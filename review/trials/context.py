@@ -80,6 +80,9 @@ class ControlContext:
         self._runs, self._warnings = [], []
         try:
             finding = await find()
+            while not await self._executor.do_failures_stand():
+                self._seen = [(trial, seen) for trial, seen in self._seen if seen.is_green]
+                finding = await find()
         except CannotControl as obstacle:
             finding = obstacle.finding
         except IsolationFailed as error:

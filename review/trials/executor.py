@@ -37,6 +37,9 @@ class Executor(Protocol):
     async def run(self, trial: Trial) -> Observation:
         """Raises IsolationFailed if the tree cannot be set up."""
 
+    async def do_failures_stand(self) -> bool:
+        """False if one since this was last asked may be due to an earlier trial."""
+
     def close(self) -> None: ...
 
 
@@ -88,6 +91,9 @@ class LocalExecutor:
                 return seen
             if self._warm:
                 self._warm.close()
+
+    async def do_failures_stand(self) -> bool:
+        return not self._warm or await self._warm.do_failures_stand()
 
     async def _run(self, trial: Trial, isolation: Isolation, cache: Path) -> Observation:
         if self._warm and can_serve(trial.check) and (seen := await self._warm.run(trial)):

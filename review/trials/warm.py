@@ -7,7 +7,8 @@ honest, and when one fails the trial is run the slower way:
 
 - The trace shows that none of the edited code ran before the fork.
 - The trace shows that its old, traced version did not run after it either.
-- A test that fails then passes with no edit, so no earlier trial's leavings made it fail.
+- The tests that fail then pass with no edit, so no earlier trial's leavings made them fail. That is
+  asked of all at once when a control ends, and after each trial once it has gone wrong.
 """
 
 import os
@@ -15,7 +16,7 @@ import posixpath
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reverdict.checks.cases import CaseOutcome
+from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.checks.secrets import Masker
 from reverdict.checks.server import Point
 from reverdict.ecosystems import known, language_of
@@ -37,11 +38,9 @@ class _Runner:
     is_usable: bool = True
     ran_early: set[int] = field(default_factory=set)
     trace_bytes: int = 0
-
-    def close(self) -> None:
-        if self.served:
-            self.served.server.close()
-        self.served = None
+    failed: dict[str, Case] = field(default_factory=dict)
+    """Under some edit, and not yet seen to pass again with none."""
+    timeout_s: float = 0
 
 
 class WarmRunners:
@@ -49,6 +48,7 @@ class WarmRunners:
         self._isolation, self._masker, self._cache = isolation, masker, cache
         self._runners: list[_Runner] = []
         """The last used is last."""
+        self._is_wary = self._lost_failures = False
 
     async def run(self, trial: Trial) -> Observation | None:
         """None if it needs a runner of its own."""
@@ -77,15 +77,29 @@ class WarmRunners:
         if not edits:
             return None if failed or not (seen.is_green or seen.red) else seen
         if failed and not trial.is_repeat:
-            unedited = Trial(trial.check, env=start.env, timeout_s=trial.timeout_s)
-            placebo = await self._swapped(
-                runner, replace(unedited, picks=Picks.of(failed.values()))
-            )
-            if not (placebo and placebo.passed.keys() >= failed.keys()):
-                runner.is_usable = False
-                runner.close()
-                return None
-        return seen
+            runner.failed |= failed
+            runner.timeout_s += trial.timeout_s
+        return seen if not self._is_wary or await self._pass_unedited(runner) else None
+
+    async def do_failures_stand(self) -> bool:
+        """Those since this was last asked. If not, their trials must be run again."""
+        passing = [await self._pass_unedited(each) for each in [*self._runners]]
+        stand, self._lost_failures = all(passing) and not self._lost_failures, False
+        self._is_wary |= not stand
+        return stand
+
+    async def _pass_unedited(self, runner: _Runner) -> bool:
+        if not runner.failed:
+            return True
+        failed, start = runner.failed, runner.start
+        picks = Picks.of(failed.values())
+        unedited = Trial(start.check, env=start.env, timeout_s=runner.timeout_s, picks=picks)
+        runner.failed, runner.timeout_s = {}, 0
+        placebo = await self._swapped(runner, unedited)
+        runner.is_usable = bool(placebo and placebo.passed.keys() >= failed.keys())
+        if not runner.is_usable:
+            self._close(runner)
+        return runner.is_usable
 
     async def _swapped(self, runner: _Runner, trial: Trial) -> Observation | None:
         os.truncate(runner.prepared.trace_file, runner.trace_bytes)
@@ -101,7 +115,7 @@ class WarmRunners:
             measured = await served.run(own.edits, own.env, trial.timeout_s, self._masker)
         finally:
             if not served.server.is_idle:
-                runner.close()
+                self._close(runner)
         saved_s = served.server.start_s
         return replace(observer.observed(trial, measured), saved_s=saved_s) if measured else None
 
@@ -112,7 +126,7 @@ class WarmRunners:
         if runner.served or not runner.is_usable:
             return runner
         for other in [each for each in self._runners if each.served][: 1 - _MOST_RUNNERS]:
-            other.close()
+            self._close(other)
         prepared = runner.prepared
         prepared.trace_file.write_bytes(b"")
         served = Served(self._isolation, start.check, prepared.edits, prepared.env)
@@ -124,7 +138,14 @@ class WarmRunners:
 
     def close(self) -> None:
         while self._runners:
-            self._runners.pop().close()
+            self._close(self._runners.pop())
+
+    def _close(self, runner: _Runner) -> None:
+        """Its leavings go with it, so nothing can vouch any more for the failures that it saw."""
+        self._lost_failures |= bool(runner.failed)
+        if runner.served:
+            runner.served.server.close()
+        runner.served, runner.failed = None, {}
 
 
 def _may_be_built(path: str) -> bool:
