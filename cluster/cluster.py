@@ -146,5 +146,8 @@ class _OnWorker:
     async def run(self, trial: Trial) -> Observation:
         return (await self._cluster.run(self._worker, trial)).seen
 
+    async def do_failures_stand(self) -> bool:
+        return True  # each trial there has a runner of its own
+
     def close(self) -> None:
         pass

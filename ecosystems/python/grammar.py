@@ -109,10 +109,14 @@ def _opens_block(node: Node) -> bool:
     return node.type in ("block", "decorator")
 
 
+def _root_of(node: Node) -> Node:
+    while node.parent:
+        node = node.parent
+    return node
+
+
 def _indent(node: Node) -> str:
-    root = node
-    while root.parent:
-        root = root.parent
+    root = _root_of(node)
     end = node.start_byte - root.start_byte
     return (root.text or b"")[max(end - node.start_point[1], 0) : end].decode()
 
@@ -129,11 +133,12 @@ def _is_inert(node: Node) -> bool:
     if node.type == "type":  # in a class, an annotation may declare a field
         return node.parent is None or node.parent.type != "assignment" or not _is_in_class(node)
     if _is_bare_string(node):
-        scope = node.parent
-        while scope and scope.parent:
-            scope = scope.parent
-        return not re.search(rb"(?<![.\w])__doc__", scope.text or b"" if scope else b"")
+        return not _reads_its_docstring(_root_of(node))
     return node.type in ("comment", "line_continuation")
+
+
+def _reads_its_docstring(root: Node) -> bool:
+    return re.search(rb"__doc__(?<![.\w]__doc__)", root.text or b"") is not None
 
 
 def _is_in_class(node: Node) -> bool:

@@ -147,6 +147,8 @@ def lines_of_test(test: Definition) -> list[str]:
 
 
 def _checks_as_much(old: Sequence[str], new: Sequence[str]) -> bool:
+    if any(line not in new for line in old):  # as for nearly every pair, and quick to tell
+        return False
     added = Counter(new) - Counter(old)
     return not Counter(old) - Counter(new) and not any(map(_MAY_CHECK_LESS.search, added))
 

@@ -29,10 +29,10 @@ class ChangedCode:
         }
         self.untraced = context.swaps.placebo(self.parts)
         self.traced = {**self.untraced, **{p: f for p in self.untraced if (f := self._traced(p))}}
+        self.path_of = {part: path for path, parts in self.parts.items() for part in parts or ()}
         self.part_at = {
             number: part
-            for path, parts in self.parts.items()
-            for part in parts or ()
+            for part, path in self.path_of.items()
             for number in self.numbers(path, [*traced_in(part), *part.handlers])
         }
 

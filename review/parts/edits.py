@@ -43,7 +43,8 @@ class Edit:
 
 
 def merged(edits: Sequence[Edit]) -> Edit:
-    return Edit(edits[0].line, "", "", tuple(splice for each in edits for splice in each.splices))
+    splices = dict.fromkeys(splice for each in edits for splice in each.splices)
+    return Edit(edits[0].line, "", "", tuple(splices))
 
 
 def swapped(node: Node, text: str, within: Statement, shown: Node | None = None) -> Edit:

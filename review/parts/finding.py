@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from tree_sitter import Node
@@ -94,6 +94,9 @@ class _Finder:
         self.names = {t.text for each in every for t in each.tokens if t.sort is Sort.NAME}
         was, now = ([word for function in side for word in function.words] for side in scopes)
         self.of_one_side = local_names(was, now, self.names)
+        # As `sqrt` is, once it is spelled `math.sqrt`.
+        bare = ([word for dot, word in pairwise(["", *side]) if dot != "."] for side in (was, now))
+        self._unbound = self.of_one_side | local_names(next(bare), next(bare), self.names)
 
     def is_a_change(self, part: ChangedPart) -> bool:
         """Not if the language finds the file the same with the part put back."""
@@ -177,17 +180,16 @@ class _Finder:
             and was.start_byte >= old.start_byte
         ]
         text = spliced(old.text or b"", splices)
-        return Edit(
-            new.start_point[0] + 1, "", "", (*self._needs(function), Splice(*new.byte_range, text))
-        )
+        needs = self._needs({*function.words} - {function.name.rpartition(".")[2]})
+        return Edit(new.start_point[0] + 1, "", "", (*needs, Splice(*new.byte_range, text)))
 
-    def _needs(self, old: Function) -> Iterator[Splice]:
-        """The imports, constants and helpers that went with the old version of a function."""
-        gone = self.of_one_side.intersection(old.words) - {old.name.rpartition(".")[2]}
+    def _needs(self, words: Collection[str], but: Collection[Statement] = ()) -> Iterator[Splice]:
+        """The imports, constants and helpers that went with old code, which has those words."""
+        gone = self._unbound.intersection(words)
         for hunk in self._top_hunks if gone else ():
             for each in hunk.old:
                 names = [each.stands_for.name] if each.stands_for else each.key
-                if each.depth == 1 and not gone.isdisjoint(names):
+                if each.depth == 1 and each not in but and not gone.isdisjoint(names):
                     yield Splice(hunk.at, hunk.at, b"\n%s\n" % (each.node.text or b""))
 
     @cached_property
@@ -245,7 +247,8 @@ class _Finder:
             if not _has_blocks(hunk):
                 text = self.old.content[slice(*lines_of(self.old, old))] if old else b""
                 span = lines_of(self.new, new) if new else (at, at)
-                part.put_backs = [Edit(part.first, "", "", (Splice(*span, text),))]
+                needs = self._needs({word for each in old for word in each.key}, but=old)
+                part.put_backs = [Edit(part.first, "", "", (*needs, Splice(*span, text)))]
         return part
 
     def _is_removed(self, statement: Statement) -> bool:

@@ -6,16 +6,16 @@ less.
 
 import asyncio
 from collections.abc import Sequence
-from functools import cached_property
 
 from reverdict.ecosystems import grammar_of
 from reverdict.fsm.review.parts import EMPTIED, Notice, Part, TriedEdit
 from reverdict.review.parts.breaks import last_resorts
 from reverdict.review.parts.changed_code import traced_in
-from reverdict.review.parts.edits import Edit, merged
+from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.finding import ChangedPart
 from reverdict.review.parts.judges import Judges
 from reverdict.review.parts.plain import PlainEdit
+from reverdict.review.parts.together import Together
 from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.panel import EditKind, Tried
 
@@ -104,7 +104,7 @@ class Grading:
         is_traced = edit.within is not None and edit.within in self.ran
         on = (
             [edit.within]
-            if edit.within and is_traced and purpose is EditKind.BREAK
+            if edit.within and is_traced and purpose is not EditKind.PUT_BACK
             else self.traced
         )
         laid = self.judges.code.laid(self.path, edit)
@@ -119,19 +119,19 @@ class Grading:
             twice=twice,
             until_asserted=until_asserted,
             places=places,
-            alike=self.judges.code.laid(self.path, merged(self._alike))
-            if edit in self._alike
-            else None,
+            together=self._together(purpose, edit),
         )
 
-    @cached_property
-    def _alike(self) -> list[Edit]:
-        """Breaks that can be made at once, as none keeps another from running: those of a table."""
-        found: list[Edit] = []
-        for each in () if self.part.body else self.part.breaks[:MOST_BREAKS]:
-            if each.within and not each.within.has_inner and not any(map(each.overlaps, found)):
-                found.append(each)
-        return found if len(found) > 1 else []
+    def _together(self, purpose: EditKind, edit: Edit) -> Together | None:
+        """With edits of which none keeps another from running."""
+        code = self.judges.code
+        if purpose is EditKind.PUT_BACK:
+            outside = (part for part in code.parts[self.path] or () if not part.body)
+            alike = [each for part in outside for each in part.put_backs]
+        else:
+            breaks = () if self.part.body else self.part.breaks[:MOST_BREAKS]
+            alike = [each for each in breaks if each.within and not each.within.has_inner]
+        return Together(code, self.path, purpose, edit, alike) if edit in alike else None
 
     async def _put_back(self) -> list[TriedEdit]:
         """Finds the witnesses, and returns the plain edits that have none."""
@@ -184,9 +184,8 @@ class Grading:
             width = context.width if context.review.mutants and not twice else 1
             batch, left = left[:width], left[width:]
             wanted = not self._is_asserted(found)
-            trying = (
-                self._try(EditKind.BREAK, e, twice=twice, until_asserted=wanted) for e in batch
-            )
+            purpose = EditKind.BREAK if wanted else EditKind.FURTHER_BREAK
+            trying = (self._try(purpose, e, twice=twice, until_asserted=wanted) for e in batch)
             # All of a batch end before an obstacle is raised, so that none is left running.
             results = await asyncio.gather(*trying, return_exceptions=True)
             for edit, tried in zip(batch, results, strict=True):

@@ -7,14 +7,17 @@ A traced run is also the placebo.
 
 import json
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from functools import cache
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from functools import cache, partial
 from typing import Self
 
 from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.fsm.review.results import Failure
-from reverdict.review.change.suite import Focus, Narrowing, changed_tests, focus_of
+from reverdict.review.change.suite import Focus, Narrowing, changed_tests
 from reverdict.review.parts.changed_code import ChangedCode
+from reverdict.review.parts.edits import Edit
+from reverdict.review.parts.naming import cases_named_after, tests_spelling
+from reverdict.review.parts.together import Together
 from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.context import (
     Baseline,
@@ -29,6 +32,7 @@ from reverdict.workspace.edits import Edits
 
 _FEW_TESTS, _MANY_TESTS = 20, 200
 _SLOW_S = 2
+_CLEAN = Tried([], [], is_clean=True)
 
 Tests = tuple[Case, ...]
 
@@ -41,10 +45,12 @@ class Judges:
         """Tracing made tests fail, so what left no trace may have run all the same."""
         change, versions = context.change, context.versions
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
-        self._naming = cache(self._tests_naming)
+        self._spelling = cache(partial(tests_spelling, context.new_suite))
         self._red_anyway: set[str] = set()
         self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
         self._likely: defaultdict[Panel, Tests] = defaultdict(tuple)
+        self._missed: defaultdict[str, set[tuple[str, Edit] | None]] = defaultdict(set)
+        """For each check, the edits that all of its tests missed together."""
         self._panels: dict[tuple[str, object], Panel | None] = {}
 
     @classmethod
@@ -73,23 +79,17 @@ class Judges:
         twice: bool = False,
         until_asserted: bool = False,
         places: Collection[int] = (),
-        alike: Edits | None = None,
+        together: Together | None = None,
     ) -> Tried:
-        """Against the tests that run any of the traced places `on`, or with none, against all.
+        """Against the tests that run any of the traced places `on`, or with none, against all."""
 
-        `alike` is this break together with others. Slow tests that miss that miss each of them.
-        """
-        best = Tried([], [], is_clean=False)
-        async for panel in self._panels_for(on, alike):
-            if (
-                alike
-                and await _is_slow(panel)
-                and (await panel.tries(EditKind.BREAK, alike)).is_clean
-            ):
-                tried = Tried([], [], is_clean=True)
-            else:
-                tried = await panel.tries(purpose, edits, twice=twice, places=places)
+        async def ask(panel: Panel) -> Tried:
+            tried = await panel.tries(purpose, edits, twice=twice, places=places)
             await self._learn(panel, tried)
+            return tried
+
+        best = Tried([], [], is_clean=False)
+        async for tried in self._answers(ask, on, together):
             first = next(iter(tried.notices), None)
             # More tests would only hang again.
             goes_on = until_asserted and not any(f.how is Failure.HANGS for f in tried.failures)
@@ -121,53 +121,74 @@ class Judges:
             case, likely = (await panel.steady())[tried.notices[0].test], self._likely[panel]
             self._likely[panel] = (*likely, case)[-_FEW_TESTS:] if case not in likely else likely
 
+    async def _answers(
+        self,
+        ask: Callable[[Panel], Awaitable[Tried]],
+        numbers: Collection[int],
+        together: Together | None,
+    ) -> AsyncIterator[Tried]:
+        """All of a slow suite is asked last, and alone only if that cannot be helped."""
+        asked: list[Panel] = []
+        key = together and (together.path, together.edit)
+        if all(key in self._missed[each.check.id] for each in self.context.baselines):
+            yield _CLEAN
+            return
+        async for panel in self._panels_for(numbers, asked):
+            likely, missed = None, self._missed[panel.baseline.check.id]
+            while await _is_slow(panel) and likely != self._likely[panel] and key not in missed:
+                likely = self._likely[panel]
+                if likely and (first := await self._narrowed(panel.baseline, likely)):
+                    asked.append(first)
+                    yield await ask(first)
+                if together and (edits := await together.missed_by(asked)):
+                    await self._learn(panel, tried := await together.tried(panel, edits))
+                    missed.update((together.path, each) for each in edits if tried.is_clean)
+            asked.append(panel)
+            yield _CLEAN if key in missed else await ask(panel)
+
     async def _panels_for(
-        self, numbers: Collection[int], alike: Edits | None
+        self, numbers: Collection[int], asked: Sequence[Panel]
     ) -> AsyncIterator[Panel]:
-        parts = [self.code.part_at[number] for number in numbers]
+        is_in_body = all(self.code.part_at[number].body for number in numbers)
         async for panel in self._widening(numbers):
             is_told = numbers and not self.is_blind
             focus = await self._tests_that_ran(panel, numbers) if is_told else None
-            if focus and not all(part.body for part in parts):
-                focus = None  # it ran for the first test to import it, and serves them all
-            if focus is None and await _is_slow(panel):
-                if alike:
-                    await self._learn(panel, await panel.tries(EditKind.BREAK, alike))
-                likely = self._likely[panel]
-                if likely and (first := await self._narrowed(panel.baseline, likely)):
-                    yield first
-            if focus is None or (focus and panel.narrowing):
+            if focus == ():
+                continue
+            # Outside a function, it ran for the first test to import it, and serves them all.
+            if focus is None or not is_in_body or await _is_as_quick(panel):
                 yield panel
-            elif focus:
-                # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
-                few = await self._tests_that_ran(panel, numbers, _FEW_TESTS)
-                if few and few != focus and (first := await self._narrowed(panel.baseline, few)):
-                    yield first
-                yield await self._narrowed(panel.baseline, focus) or panel
+                continue
+            # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
+            for tests in (await self._tests_that_ran(panel, numbers, _FEW_TESTS) or focus, focus):
+                own = (each for each in asked if each.baseline is panel.baseline)
+                known = {id_ for each in own for id_ in await each.steady()}
+                if not known.issuperset(case.id for case in tests):
+                    is_most = 2 * len(tests) > len(await panel.steady())  # no placebo is worth that
+                    yield (not is_most and await self._narrowed(panel.baseline, tests)) or panel
 
     async def _widening(self, numbers: Collection[int]) -> AsyncIterator[Panel]:
         """Each is run only once the one before has not settled it."""
         baselines = self.context.baselines
-        names = frozenset(self.code.part_at[n].name for n in numbers if self.code.part_at[n].body)
         is_any_changed = any(tests is None or tests for tests in self.changed_tests.values())
-        steps: list[tuple[Baseline, Focus | None]] = []
-        steps += [(each, self.changed_tests) for each in baselines if is_any_changed]
-        for each in baselines if self.context.takes_shortcuts else ():
-            # Once all have been traced, it is known which tests run it.
-            if _is_large(each.real) and (each.check.id, None) not in self._panels:
-                steps += [(each, focus)] if (focus := self._naming(names)) else []
-        for baseline, tests in (*steps, *((each, None) for each in baselines)):
-            if panel := await self._narrowed(baseline, tests):
+        for baseline in baselines if is_any_changed else ():
+            if panel := await self._narrowed(baseline, self.changed_tests):
+                yield panel
+        for baseline in baselines if numbers and self.context.takes_shortcuts else ():
+            tests = _is_large(baseline.real) and self._named_after(baseline, min(numbers))
+            if tests and (panel := await self._narrowed(baseline, tests)):
+                yield panel
+        for baseline in baselines:
+            if panel := await self._narrowed(baseline, None):
                 yield panel
 
-    def _tests_naming(self, names: frozenset[str]) -> Focus:
-        """Some of those that spell a function's name, or else its class's, in any case."""
-        tests = [(path, t) for path, some in self.context.new_suite.tests.items() for t in some]
-        for word in (word for name in sorted(names) for word in reversed(name.split("."))):
-            found = [each for each in tests if _run_together(word) in _run_together(each[1].text)]
-            if found and not word.endswith("__"):
-                return focus_of(found[:: len(found) // (2 * _FEW_TESTS) + 1])
-        return {}
+    def _named_after(self, baseline: Baseline, number: int) -> Focus | Tests:
+        part = self.code.part_at[number]
+        if part.body:  # once all have been traced, it is known which tests run it
+            return () if (baseline.check.id, None) in self._panels else self._spelling(part.name)
+        is_slow = baseline.real.duration_s > _SLOW_S
+        cases = baseline.real.passed.values() if is_slow else ()
+        return cases_named_after(cases, self.code.path_of[part], part)
 
     async def _tests_that_ran(
         self, panel: Panel, numbers: Collection[int], few: int = 0
@@ -204,13 +225,15 @@ class Judges:
         return panel if seen.passed else None
 
 
-def _run_together(text: str) -> str:
-    return text.lower().replace("_", "")
-
-
 def _is_large(real: Observation) -> bool:
     """Enough so to be worth one more run, which is cheap where the runner stays up."""
     return len(real.tests) > _MANY_TESTS if takes_picks(real) else real.duration_s > 2 * _SLOW_S
+
+
+async def _is_as_quick(panel: Panel) -> bool:
+    """As a still narrower one, which needs a placebo of its own."""
+    is_few = len(await panel.steady()) <= _FEW_TESTS
+    return bool(panel.narrowing) and (is_few or not takes_picks(panel.baseline.real))
 
 
 async def _is_slow(panel: Panel) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from reverdict.checks.cases import Case
 from reverdict.ecosystems import known, language_of, runner_named
@@ -24,6 +24,9 @@ from reverdict.review.trials.picks import Picks
 from reverdict.review.trials.trial import Observation, Trial, name_of
 from reverdict.sandbox.route import IsolationFailed
 from reverdict.workspace.edits import Edits
+
+Stop = Literal["failure", "assertion"]
+"""The first of which a run need not go on after."""
 
 
 class CannotControl(Exception):
@@ -121,12 +124,11 @@ class ControlContext:
         variables: Mapping[str, str] = {},
         start: Start | None = None,
         places: Iterable[int] = (),
-        may_stop: bool = False,
+        stop: Stop | None = None,
     ) -> Observation:
         """A trial that was run before is not run twice, unless `again` asks for that.
 
-        `like` is another run of the same tests, whose ids this one is to share. With `may_stop`,
-        it need not go on after a failed assertion.
+        `like` is another run of the same tests, whose ids this one is to share.
         """
         narrowing = narrowing or Narrowing()
         runners = map(runner_named, baseline.real.result.runners)
@@ -134,11 +136,8 @@ class ControlContext:
         env |= {name: f"{env.get(name, '')} {more}".strip() for name, more in narrowing.env.items()}
         env |= ALL_TESTS if self.picks_its_tests(baseline.check) else {}
         has_hook = takes_picks(baseline.real)
-        check = baseline.check if may_stop and not has_hook else _to_the_end(baseline.check)
-        variables = {
-            **variables,
-            **({"REVERDICT_FIRST_ASSERTION": "1"} if may_stop and has_hook else {}),
-        }
+        check = baseline.check if stop and not has_hook else _to_the_end(baseline.check)
+        variables = {**variables, **({"REVERDICT_STOP": stop} if stop and has_hook else {})}
         trial = Trial(
             check,
             {**edits, **narrowing.edits},

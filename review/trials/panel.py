@@ -18,14 +18,13 @@ from reverdict.ecosystems.ecosystem import any_of
 from reverdict.fsm.review.parts import Notice
 from reverdict.fsm.review.results import Failure, Witness
 from reverdict.review.change.suite import Narrowing, Suite
-from reverdict.review.trials.context import Baseline, ReviewContext, Start, takes_picks
+from reverdict.review.trials.context import Baseline, ReviewContext, Start, Stop, takes_picks
 from reverdict.review.trials.failures import failure_of, gist
 from reverdict.review.trials.picks import Picks
 from reverdict.review.trials.trial import Observation, name_of
 from reverdict.workspace.edits import Edits
 
-_BRIEF_CPU_S, _PATIENT_CPU_S = 1, 8
-"""What a hook lets one test take beyond five times its usual, before it cuts it off."""
+_LEAST_CPU_S = 0.25
 _MANY_TESTS, _LONG_S = 60, 2
 _NONE_LOADS = {Failure.DOES_NOT_LOAD}
 _CRASH = any_of(each.crashes for each in known().grammars.values())
@@ -38,13 +37,20 @@ class EditKind(StrEnum):
     PUT_BACK = "one part put back"
     OLD_SOURCE = "new tests, old source"
     BREAK = "a break"
+    FURTHER_BREAK = "one more break"
+    """Of a part that an assertion is known to guard, so that any failure will do."""
     BREAK_FOR_OLD_TESTS = "a break, old tests"
     BREAK_FOR_NEW_TESTS = "a break, new tests"
 
     @property
     def waits_briefly(self) -> bool:
-        """Many a break is an endless loop. That shows little, so it is waited for briefly, once."""
-        return self in (EditKind.BREAK, EditKind.BREAK_FOR_NEW_TESTS)
+        """Many a break is an endless loop. That shows little, so it is waited for briefly."""
+        return self in (EditKind.BREAK, EditKind.FURTHER_BREAK, EditKind.BREAK_FOR_NEW_TESTS)
+
+    @property
+    def spare_cpu_s(self) -> float:
+        """What a hook lets one test take beyond five times its usual, before it cuts it off."""
+        return _LEAST_CPU_S if self is EditKind.FURTHER_BREAK else 0.5 if self.waits_briefly else 8
 
 
 def is_crash(message: str) -> bool:
@@ -112,12 +118,20 @@ class Panel:
         attempt = partial(self._attempt, purpose, edits, places, twice=twice)
         # A few quick tests all run, so that the report can name each witness.
         is_long = len(steady) > _MANY_TESTS or healthy.result.duration_s > _LONG_S
+        stops: list[Stop] = ["failure"] if purpose is EditKind.FURTHER_BREAK else []
         if purpose.waits_briefly or (purpose is EditKind.PUT_BACK and is_long):
-            tried, seen = await attempt(until_assertion=True)
-            is_settled = any(each.by == "assertion" for each in tried.notices)
-            if is_settled or not seen.red or len(seen.cases) >= len(healthy.cases):
+            stops.append("assertion")
+        for stop in stops:
+            tried, seen = await attempt(stop=stop)
+            is_settled = any(
+                each.by == "assertion" or (each.counts and stop == "failure")
+                for each in tried.notices
+            )
+            # A run that went further would end at the same hang.
+            is_over = not seen.red or seen.spins or len(seen.cases) >= len(healthy.cases)
+            if is_settled or is_over:
                 return tried
-        return (await attempt(until_assertion=False))[0]
+        return (await attempt(stop=None))[0]
 
     async def _attempt(
         self,
@@ -126,13 +140,12 @@ class Panel:
         places: Collection[int],
         *,
         twice: bool,
-        until_assertion: bool,
+        stop: Stop | None,
     ) -> tuple[Tried, Observation]:
         healthy, steady = await self.healthy(), await self.steady()
         is_brief = purpose.waits_briefly
-        env = {"REVERDICT_PATIENCE": str(_BRIEF_CPU_S if is_brief else _PATIENT_CPU_S)}
 
-        async def run(narrowing: Narrowing | None, *, again: bool) -> Observation:
+        async def run(narrowing: Narrowing | None, *, again: bool, spare_s: float) -> Observation:
             seen = await self.context.run(
                 purpose,
                 self.baseline,
@@ -140,20 +153,22 @@ class Panel:
                 narrowing,
                 timeout_s=self.context.patience_s(healthy, briefly=is_brief),
                 again=again,
-                variables=env,
+                variables={"REVERDICT_PATIENCE": str(spare_s)},
                 start=self.start if places else None,
                 places=places,
-                may_stop=until_assertion,
+                stop=stop,
             )
             return seen.named_as_in(healthy, is_sure=narrowing is self.narrowing)
 
-        seen = await run(self.narrowing, again=False)
+        seen = await run(self.narrowing, again=False, spare_s=purpose.spare_cpu_s)
         failures = list(self._failures(healthy, steady, seen))
-        is_sure = seen.hangs(healthy) if is_brief else seen.spins
+        is_sure = is_brief and seen.hangs(healthy) and not seen.spins
         # A part that cannot go back alone shows nothing either way.
         is_sure |= purpose is EditKind.PUT_BACK and {f.how for f in failures} == _NONE_LOADS
         if twice and failures and not is_sure:
-            failures, seen = await self._repeated(failures, seen, partial(run, again=True))
+            spare_s = _LEAST_CPU_S if seen.spins else purpose.spare_cpu_s
+            again = partial(run, again=True, spare_s=spare_s)
+            failures, seen = await self._repeated(failures, seen, again)
         failures.sort(key=lambda each: not each.how.is_strong)
         strong = (each for each in failures if each.how.is_strong)
         notices = [self._notice(each, steady[each.test], seen) for each in strong]
@@ -176,10 +191,16 @@ class Panel:
             repeated = {(name_of(steady[each.test]), each.how) for each in later}
             return [f for f in failures if (name_of(steady[f.test]), f.how) in repeated]
 
-        if takes_picks(healthy) and (red := [f for f in failures if f.test in seen.red]):
-            alone = Narrowing(picks=Picks.of(steady[each.test] for each in red))
-            if {*red} <= {*failing_in(await run(alone))}:
-                return red, seen
+        def alone(some: list[Witness]) -> Narrowing:
+            return Narrowing(picks=Picks.of(steady[each.test] for each in some))
+
+        red = [each for each in failures if each.test in seen.red]
+        hung = [each for each in failures if each.how is Failure.HANGS and seen.spins]
+        is_enough = red and (not hung or any(each.how.is_strong for each in red))
+        if takes_picks(healthy) and is_enough and {*red} <= {*failing_in(await run(alone(red)))}:
+            return red, seen
+        if takes_picks(healthy) and hung and (await run(alone(hung))).spins:
+            return hung, seen
         repeated = failing_in(again := await run(self.narrowing))
         return repeated, seen if repeated else again
 

@@ -45,7 +45,7 @@ const shop = require("../shop");
         "for (const n of [1, 2]) test(`takes ${n}`, () => calc(n));",
         "function make({ n, m = 2 }) { test(`takes ${n}`, (t) => shop(n, m)); }\nmake({ n: 1 });",
         'const rows = { a: 1 };\nit.each(Object.keys(rows))("takes %s", (n) => shop(+n));',
-        "const cart = shop.cart();\nbeforeEach(() => cart.clear());\n[1].map((n) => it(n, () => cart));",
+        "const a = shop.cart();\nbeforeEach(() => a.clear());\n[1].map((n) => it(n, () => a));",
     ],
 )
 def test_the_source_cannot_take_away_what_a_file_makes_of_its_own_text(text):
@@ -76,7 +76,7 @@ def test_but_it_may_decide_any_other_rows(rows):
     [
         "const rows = [];\nrows.push(...given);\nrows.forEach((n) => test(n, () => {}));",
         "if (calc.isReady) test('a', () => {});",
-        "let rows;\nbefore(() => { rows = given; });\ntest('a', (t) => rows.map((n) => t.test(n)));",
+        "let ns;\nbefore(() => { ns = given; });\ntest('a', (t) => ns.map((n) => t.test(n)));",
         "import it from './own.js';\n[1].map((n) => it(n, () => {}));",
     ],
 )

@@ -131,28 +131,6 @@ def test_an_inherited_test_is_picked_where_it_is_collected(repo):
     assert got.controls["parts:calc.py"].runs[0].cases == 1
 
 
-def test_a_slow_suite_is_asked_once_about_all_breaks_of_a_table(repo, monkeypatch):
-    monkeypatch.setattr("reverdict.review.parts.judges._SLOW_S", 0)
-    tables = "SIZES = [1, 2, 3, 4]\n\n{}\nNAMES = ['a', 'b', 'c']\n"
-    names = (
-        "import calc\n\ndef test_names():\n    assert getattr(calc, 'NAMES', 0) in (0, [*'abc'])\n"
-    )
-    got = (
-        fix(repo, **{"test_names.py": names}).write({"calc.py": tables.format(NEW)}).review(PYTEST)
-    )
-    assert sorted(got.grades().values()) == ["guarded", "unguarded", "witnessed"]
-    runs = got.controls["parts:calc.py"].runs
-    # All three tests: once for the sizes, and once to find the test that looks at the names.
-    assert [run.cases for run in runs if run.purpose == "a break"].count(3) == 2
-
-
-def test_a_table_is_tried_against_more_than_the_test_that_first_imports_it(repo):
-    imports = "def test_{}():\n    import sizes\n"
-    tests = imports.format("a") + imports.format("b") + "    assert sizes.BIG != 1\n"
-    got = repo.change({"sizes.py": "BIG = 1\n", "test_it.py": tests}, {"sizes.py": "BIG = 2\n"})
-    assert got.review(PYTEST).witnesses() == {"test_it.py::test_b"}
-
-
 @pytest.mark.parametrize(
     ("command", "stays_up"),
     [

@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import suppress
+from gc import callbacks
 from json import dumps, loads
 from os import getpid, write
 from os.path import dirname, join, relpath
@@ -72,11 +73,13 @@ class Watch:
 
     def __init__(self) -> None:
         self.is_traced = TEST in ENVIRON
-        self.stops_at_assertion = "REVERDICT_FIRST_ASSERTION" in ENVIRON
+        self.stops_at = ENVIRON.get("REVERDICT_STOP")
         self.patience = float(ENVIRON.get("REVERDICT_PATIENCE") or 0)
         self.file = join(ENVIRON.get("REVERDICT_CACHE", os.devnull), "seconds")
         self.took: dict[str, float] = {}
-        self.began = 0.0
+        self.began = self.left = 0.0
+        if self.patience:
+            callbacks.append(self.around_collection)
         if self.patience and os.path.exists(self.file):
             with open(self.file) as lines:
                 for run in (loads(line) for line in lines if line.endswith("}\n")):
@@ -92,6 +95,11 @@ class Watch:
         self.began = process_time()
         if self.patience and test in self.took:
             setitimer(ITIMER_PROF, self.patience + 5 * self.took[test])
+
+    def around_collection(self, phase: str, info: dict[str, int]) -> None:
+        """A full one goes over all that came before, which is not this test's work."""
+        if info["generation"] == 2:
+            self.left = setitimer(ITIMER_PROF, self.left if phase == "stop" else 0)[0]
 
     def stop(self, test: str) -> None:
         if self.patience:
@@ -214,7 +222,8 @@ class PytestPlugin:
             # At once, since the process may not live to see the teardown.
             case.update(outcome="failed", message=self.message(report))
             self.journal.add(**case, trace=trace_of(frames_in_report(report.longrepr)))
-            if self.watch.stops_at_assertion and not is_crash(case["message"]):
+            is_wanted = self.watch.stops_at == "failure" or not is_crash(case["message"])
+            if self.watch.stops_at and is_wanted:
                 self.session.shouldfail = "a test noticed the break"
         elif report.when == "call" and case["outcome"] != "failed":
             # After those of its subtests, so the case's own report has the last word.
