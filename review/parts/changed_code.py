@@ -5,15 +5,14 @@ from functools import cached_property
 
 from reverdict.ecosystems import grammar_of, language_of
 from reverdict.ecosystems.language import spliced
+from reverdict.fsm.record import to_utf8
 from reverdict.fsm.review.change import ChangedFile, Kind
 from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.finding import ChangedPart, parts_of
 from reverdict.review.parts.outline import Statement
 from reverdict.review.parts.tracing import Traced, Tracer
 from reverdict.review.parts.unparsed import unparsed_part
-from reverdict.review.trials.context import (
-    ReviewContext,
-)
+from reverdict.review.trials.context import ReviewContext
 from reverdict.workspace.edits import Edits, File
 
 
@@ -83,19 +82,41 @@ class ChangedCode:
 
     @cached_property
     def is_only_in_bodies(self) -> bool:
-        """Whether a run that leaves no trace would have gone the same way on the old source."""
-        files = self.context.change.files
-        is_plain = all({*f.kinds} <= {Kind.DOCS, Kind.TESTS, Kind.SOURCE} for f in files)
-        return is_plain and all(map(self._edits_bodies, self.context.change.having(Kind.SOURCE)))
+        """Whether a run that leaves no trace, and loads no new script, would go as on the base."""
+        return all(
+            {*file.kinds} <= {Kind.DOCS, Kind.TESTS, Kind.SOURCE}
+            and (Kind.SOURCE not in file.kinds or self._edits_bodies(file))
+            for file in self.context.change.files
+            if file.path not in self.new_scripts
+        )
+
+    @cached_property
+    def new_scripts(self) -> set[str]:
+        """Those that leave a mark when they are loaded."""
+        added = (
+            f.path for f in self.context.change.files if f.kinds == (Kind.SCRIPT,) and not f.old
+        )
+        return set(added).intersection(self.context.to_mark)
 
     def _edits_bodies(self, file: ChangedFile) -> bool:
         path, parts = file.path, self.parts.get(file.path)
         return bool(parts and file.old and not file.removed) and all(
-            part.put_backs
-            and self.is_traced_whole(path, part)
-            and self.places(path, part.put_backs[0], [part.body])
+            self.is_traced_whole(path, part)
+            and (
+                self.places(path, part.put_backs[0], [part.body])
+                if part.put_backs
+                else self._is_unknown(path, part)
+            )
             for part in parts or ()
         )
+
+    def _is_unknown(self, path: str, part: ChangedPart) -> bool:
+        """Whether it is a new function for which nothing old can be looking."""
+        name, suite = part.name.rpartition(".")[2], self.context.old_suite
+        if not (part.is_plainly_defined and part.body and self.numbers(path, [part.body])):
+            return False
+        texts = map(suite.text, (path, *suite.tests))
+        return not (name.endswith("__") or any(to_utf8(name) in text for text in texts))
 
 
 def traced_in(part: ChangedPart) -> list[Traced]:

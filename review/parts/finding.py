@@ -43,6 +43,8 @@ class ChangedPart:
     breaks: Sequence[Edit] = field(default_factory=list)
     only_declares: bool = False
     only_words_an_error: bool = False
+    is_plainly_defined: bool = False
+    """A new function whose header calls nothing, so that only its name is there until it runs."""
     only_names: bool = False
     """It gives names to values that changed functions use, so it needs no more than they do."""
 
@@ -138,6 +140,8 @@ class _Finder:
         owner, name = ["", *function.name.split(".")][-2:]
         is_idle = bool(function.statements) or (owner == name.lstrip("~") and not part.breaks)
         part.only_declares = is_stub and (self.grammar.has_stubs or is_idle)
+        header = function.header.key
+        part.is_plainly_defined = header.count("(") == 1 and "@" not in header
         text = text_of(function.node)
         part.only_words_an_error = re.fullmatch(self.grammar.words_an_error, text) is not None
         return part

@@ -106,7 +106,7 @@ class Judges:
         if self.is_blind or not (self.context.takes_shortcuts and self.code.is_only_in_bodies):
             return False
         seen = await self.traced(baseline, narrowing).healthy()
-        return seen.is_green and not seen.trace
+        return seen.is_green and not (seen.trace or seen.marks & self.code.new_scripts)
 
     def traced(self, baseline: Baseline, narrowing: Narrowing | None) -> Panel:
         context, traced = self.context, self.code.traced

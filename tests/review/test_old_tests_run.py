@@ -96,3 +96,33 @@ def test_a_new_test_cannot_take_the_name_of_an_old_one(repo):
 )
 def test_what_acts_when_a_file_of_tests_is_imported(code, acts):
     assert bool(PYTHON.acts_of_tests(f"import shop\n{code}\n".encode())) == acts
+
+
+HELPED = "def half(n):\n    return _by_two(n)\n\n{}def _by_two(n):\n    return n / 2\n"
+NO_LONGER = """import pytest
+@pytest.mark.parametrize("n", [1, 2][: 1 + (not {})])
+def test_rows(n): pass
+"""
+
+
+def runs_on_base(got):
+    return sum(run.purpose == "old tests, old source" for run in got.controls["base_tests"].runs)
+
+
+def test_a_new_helper_or_script_that_no_old_code_knows_needs_no_run_on_the_base(repo):
+    base = {"calc.py": "def half(n):\n    return n // 2\n", "test_a.py": OLD}
+    change = {"calc.py": HELPED.format(""), "test_a.py": OLD + ODD, "scripts/time.py": "print(1)\n"}
+    got = repo.change(base, change).review(PYTEST)
+    assert got.confirmed and runs_on_base(got) == 0, got
+
+
+@pytest.mark.parametrize(
+    ("decorator", "is_there"), [("", "hasattr(calc, '_by_two')"), ("@keep\n", "calc.KEPT")]
+)
+def test_but_one_can_take_a_test_away_without_being_run(repo, decorator, is_there):
+    keep = "KEPT = []\n\ndef keep(it):\n    KEPT.append(it)\n    return it\n\n"
+    tests = OLD + NO_LONGER.format(is_there)
+    base = {"calc.py": keep + "def half(n):\n    return n // 2\n", "test_a.py": tests}
+    change = {"calc.py": keep + HELPED.format(decorator), "test_a.py": tests + ODD}
+    got = repo.change(base, change).review(PYTEST)
+    assert got.old_tests() == {"test_a.py::test_rows[2]": "lost"}
