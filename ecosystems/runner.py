@@ -60,6 +60,11 @@ class Runner(Reader):
         return re.sub(rf"\s(?:{cls.stops_early})(?=\s|$)", "", command)
 
     @staticmethod
+    def only_files(paths: Sequence[str]) -> dict[str, str]:
+        """Variables that spare it starting others, where it would start some that hold no test."""
+        return {}
+
+    @staticmethod
     def only(names: Sequence[str]) -> dict[str, str]:
         """Words to add to these variables, so that it runs little else than these functions."""
         return {}

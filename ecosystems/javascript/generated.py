@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from reverdict.ecosystems.ecosystem import words
+from reverdict.ecosystems.javascript.subtests import callbacks, has_subtests, subtests_may_vary
 from reverdict.ecosystems.language import Splice, spliced
 from reverdict.ecosystems.syntax import above, text_of, walk
 
@@ -39,7 +40,7 @@ def makes_tests(
         if is_suite(node) and body:
             waiting += body.named_children if body.type == "statement_block" else [body]
         elif is_test(node):
-            if _has_subtests(callbacks(node), root):
+            if any(subtests_may_vary(each, root) for each in callbacks(node)):
                 return True
         elif not (
             _DECLARATION.fullmatch(node.type)
@@ -65,7 +66,7 @@ def makes_them_alone(root: Node) -> bool:
         statement = waiting.pop()
         for node in (statement, *walk(statement, _runs_later)):
             is_later = _runs_later(node)
-            if node.type in _LEADS_OUT or (is_later and _has_subtests([node], root)):
+            if node.type in _LEADS_OUT or (is_later and subtests_may_vary(node, root)):
                 return False
             bound.update(() if is_later else _bound_by(node))
             if node.type in _NAMES:
@@ -113,24 +114,7 @@ def all_skipped(root: Node, content: bytes) -> bytes:
         callee.start_byte + found.end()
         for node in walk(root)
         if node.type == "call_expression" and (callee := node.child_by_field_name("function"))
-        if (found := _TEST.match(text_of(callee))) and not _has_subtests(callbacks(node), root)
+        if (found := _TEST.match(text_of(callee)))
+        if not any(has_subtests(each, root) for each in callbacks(node))
     ]
     return spliced(content, [Splice(end, end, b".skip") for end in ends])
-
-
-def callbacks(call: Node) -> Iterator[Node]:
-    arguments = call.child_by_field_name("arguments")
-    return (
-        each for each in (arguments.named_children if arguments else ()) if "function" in each.type
-    )
-
-
-def _has_subtests(bodies: Iterable[Node], root: Node) -> bool:
-    """Node's runner has them. A helper that is given the test's context may make some."""
-    for body in bodies if b"node:test" in (root.text or b"") else ():
-        given = body.child_by_field_name("parameters") or body.child_by_field_name("parameter")
-        name = re.escape(text_of(given).strip("()")) or "(?!)"
-        makes = rf"\b{name}\.test\(|[(,]\s*{name}\s*[,)]|(?<![\w.])(it|test)\("
-        if re.search(makes, text_of(body.child_by_field_name("body"))):
-            return True
-    return False

@@ -11,12 +11,8 @@ from typing import TYPE_CHECKING
 
 import reverdict.ecosystems.javascript.bindings as bindings
 from reverdict.ecosystems.ecosystem import words
-from reverdict.ecosystems.javascript.generated import (
-    all_skipped,
-    callbacks,
-    makes_tests,
-    makes_them_alone,
-)
+from reverdict.ecosystems.javascript.generated import all_skipped, makes_tests, makes_them_alone
+from reverdict.ecosystems.javascript.subtests import arguments_of, callbacks
 from reverdict.ecosystems.language import Binding, Definition, Splice, spliced
 from reverdict.ecosystems.syntax import Syntax, line_of, replacing, text_of, walk
 
@@ -120,7 +116,7 @@ class JavaScript(Syntax):
         for node in walk(self.root(content), self.is_inert):
             source = None if self.is_inert(node) else node.child_by_field_name("source")
             if _is_require(node):
-                source = next((each for each in _arguments(node) if each.type != "comment"), None)
+                source = next((each for each in arguments_of(node) if each.type != "comment"), None)
             if source and source.type in self.strings:
                 found.add(bindings.module_in(source))
         return found
@@ -210,17 +206,12 @@ def _has_decorator(node: Node) -> bool:
     return b"@" in (node.text or b"") and any(each.type == "decorator" for each in walk(node))
 
 
-def _arguments(call: Node) -> list[Node]:
-    arguments = call.child_by_field_name("arguments")
-    return arguments.named_children if arguments else []
-
-
 def _title(node: Node, callee: re.Pattern[str]) -> str | None:
     if node.type != "call_expression":
         return None
     if not callee.fullmatch(text_of(node.child_by_field_name("function"))):
         return None
-    first = next(iter(_arguments(node)), None)
+    first = next(iter(arguments_of(node)), None)
     if first is None or first.type not in ("string", "template_string"):
         return None
     return None if "${" in text_of(first) else re.sub(r"\\(.)", r"\1", text_of(first)[1:-1])

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from reverdict.checks.readers.base import NUMBER, STOPPED, counts_in
 from reverdict.checks.tally import Tally
@@ -222,6 +223,12 @@ class NodeTest(Runner):
     call = r"(?:node|tsx) (?:\S+ )*?--test"
     keeps_journal = has_journal_per_file = isolates_files = speaks_tap = True
     sign = r"# Subtest: |[✔✖﹣] .*\([\d.]+ms\)|▶ |[#\u2139] tests \d"
+
+    @staticmethod
+    def only_files(paths: Sequence[str]) -> dict[str, str]:
+        """Node starts every helper in a folder of tests. It takes each path for a pattern."""
+        are_plain = all(re.fullmatch(r"[\w./@-]+", path) for path in paths)
+        return {"REVERDICT_FILES": " ".join(paths)} if are_plain else {}
 
     def begin(self) -> None:
         self._totals: Counter[str] = Counter()

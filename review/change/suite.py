@@ -35,6 +35,8 @@ class Narrowing:
     env: dict[str, str] = field(default_factory=dict)
     """Words to add to these variables."""
     picks: Picks | None = None
+    files: frozenset[str] = frozenset()
+    """Those that are left to give tests, where that is known."""
 
 
 class Suite:
@@ -100,7 +102,9 @@ class Suite:
                 if (narrow := language.keeping(content, kept)) != content:
                     edits[path] = self._versions.file(self._side, path, narrow)
         envs = (runner.only(sorted(names)) for runner, names in picked.items())
-        return Narrowing(edits, {name: words for env in envs for name, words in env.items()})
+        env = {name: words for env in envs for name, words in env.items()}
+        left = [path for path in collected if edits.get(path, True)]
+        return Narrowing(edits, env, files=frozenset(left if focus.keys() <= {*left} else ()))
 
     def picked(self, focus: Focus) -> Picks:
         written = {(p, t.group.rpartition(".")[2], t.name) for p in focus for t in focus[p] or ()}

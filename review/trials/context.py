@@ -3,6 +3,7 @@
 A control is a function of a `ControlContext`. It decides which trials to run, and never how.
 """
 
+import posixpath
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -131,10 +132,13 @@ class ControlContext:
         `like` is another run of the same tests, whose ids this one is to share.
         """
         narrowing = narrowing or Narrowing()
-        runners = map(runner_named, baseline.real.result.runners)
+        runners = [*map(runner_named, dict.fromkeys(baseline.real.result.runners))]
         env = dict(pair for runner in runners for pair in runner.env_to_the_end)
         env |= {name: f"{env.get(name, '')} {more}".strip() for name, more in narrowing.env.items()}
         env |= ALL_TESTS if self.picks_its_tests(baseline.check) else {}
+        if len(runners) == 1 and narrowing.files and self.takes_shortcuts:
+            paths = (posixpath.relpath(path, baseline.check.cwd) for path in narrowing.files)
+            env |= runners[0].only_files(sorted(paths))
         has_hook = takes_picks(baseline.real)
         check = baseline.check if stop and not has_hook else _to_the_end(baseline.check)
         variables = {**variables, **({"REVERDICT_STOP": stop} if stop and has_hook else {})}

@@ -77,7 +77,7 @@ async def _making_fewer(context: ReviewContext, baseline: Baseline, old: Observa
     narrowing = context.narrow(suite, makers, old) or Narrowing()
     if not makers or not all(case.file for case in old.tests):  # it cannot name what it skips
         return makers
-    listed = await _on_base(context, baseline, Narrowing(narrowing.edits | listings))
+    listed = await _on_base(context, baseline, replace(narrowing, edits=narrowing.edits | listings))
     if not listed.is_green and not listed.tests:
         return makers
     named = listed.named_as_in(old)

@@ -84,6 +84,30 @@ def test_or_whether_a_test_is_made(text):
     assert not JAVASCRIPT.makes_tests_alone((IMPORTS + text).encode())
 
 
+@pytest.mark.parametrize(
+    ("body", "may_vary"),
+    [
+        ("await t.test('b', (u) => { u.test('c', () => { return 1; }); });", False),
+        ("const a = [1].map((n) => { return n; }); t.test('b');", False),
+        ("compare(t, 1);", False),
+        ("for (const n of given) await t.test(n);", True),
+        ("if (calc.isReady) t.test('b');", True),
+        ("if (!calc.isReady) return; t.test('b');", True),
+        ("await t.test('b', (u) => { given.forEach((n) => u.test(n)); });", True),
+        ("each(1, t);", True),
+        ("imported(t);", True),
+        ("passOn(t);", True),
+    ],
+)
+def test_which_subtests_can_vanish(body, may_vary):
+    helpers = """function compare(t, n) { t.assert.ok(n); }
+function each(n, u) { given.forEach((n) => u.test(n)); }
+function passOn(u) { imported(u); }
+"""
+    text = f"{IMPORTS}{helpers}test('a', async (t) => {{ {body} }});"
+    assert JAVASCRIPT.makes_tests(text.encode()) == may_vary
+
+
 def reviewed(repo, runner, made, sizes):
     needs(runner)
     package, slow = Package(runner), [SLOW.replace("waits", f"waits {word}") for word in "abcd"]

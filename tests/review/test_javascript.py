@@ -165,3 +165,15 @@ def test_a_dependency_that_is_installed_in_another_version(repo):
     assert "third@^2.0.0, but 1.4.0 is installed" in got.reasons["change_not_loaded"].detail
     got = repo.write({"package.json": manifest("^1.2.0") + ","}).review("echo 'cases: 1'")
     assert "it does not parse" in got.reasons["change_not_loaded"].detail
+
+
+def test_a_narrowed_run_starts_no_helper_that_node_would_take_for_a_test(repo, tmp_path):
+    needs("node")
+    package, starts = Package("node"), tmp_path / "starts"
+    helper = f'import fs from "node:fs";\nfs.appendFileSync({json.dumps(str(starts))}, ".");\n'
+    base = {"package.json": package.manifest(), "test/helper.js": helper}
+    repo.change(base | package.files(CALC, EVEN, ADD), package.files(FIXED, EVEN, ADD, ODD))
+    got = repo.review(package.script)
+    runs = [run for control in got.controls.values() for run in control.runs]
+    assert got.confirmed and len(starts.read_text()) <= 1 + sum(run.cases > 1 for run in runs)
+    assert any(run.cases == 1 for run in runs)

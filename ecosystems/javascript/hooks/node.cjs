@@ -93,6 +93,20 @@ function watchMocha() {
   if (args[0] !== "init") addArguments("--require", require.resolve("./mocha.cjs"));
 }
 
+// A narrowed trial names its files, for a `node --test` that would look for them itself.
+function nameFiles(names) {
+  const { join, resolve, sep } = require("path");
+  const folder = fs.readFileSync(join(__dirname, "..", "folder"), "utf8");
+  const files = names.split(" ").map((name) => resolve(folder, name));
+  const own = files.filter((file) => file.startsWith(process.cwd() + sep) && fs.existsSync(file));
+  process.argv.push(...own.map((file) => `.${file.slice(process.cwd().length)}`));
+}
+
+if (process.env.REVERDICT_FILES && process.execArgv.includes("--test")) {
+  if (process.argv.length === 1) nameFiles(process.env.REVERDICT_FILES);
+  delete process.env.REVERDICT_FILES;
+}
+
 function watcher() {
   if (process.env.NODE_TEST_CONTEXT) return () => require("./node_test.cjs");
   const program = process.argv[1] || "";
