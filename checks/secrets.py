@@ -62,6 +62,8 @@ class Masker:
         self._index()
 
     def mask(self, text: str) -> str:
+        if not self._forms:
+            return text
         pieces, done = [], 0
         for start, end, label in self._found(text):
             pieces += [text[done:start], label]

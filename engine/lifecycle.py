@@ -20,7 +20,7 @@ from reverdict.fsm.plan import Limits
 from reverdict.reports.council.markdown import council_markdown
 from reverdict.reports.kinds import AnyOutcome, outcome_of
 from reverdict.reports.messages.runs import awaited_approval
-from reverdict.storage.garbage import collecting_rarely
+from reverdict.storage.garbage import collects_rarely
 from reverdict.storage.journal import Journal, OnEvent
 from reverdict.workspace.temporary import remove_abandoned
 from reverdict.workspace.writing import replace_file
@@ -40,6 +40,7 @@ def hold(paths: Paths, draft: Draft) -> AnyOutcome:
         return _outcome(paths, journal)
 
 
+@collects_rarely
 async def start(
     paths: Paths,
     draft: Draft,
@@ -53,6 +54,7 @@ async def start(
             return await _drive(paths, journal, masks, open_seat, workers)
 
 
+@collects_rarely
 async def carry_on(
     paths: Paths,
     name: str,
@@ -109,15 +111,14 @@ async def _drive(
     workers: "Scheduler | None",
 ) -> AnyOutcome:
     remove_abandoned()
-    with collecting_rarely():
-        try:
-            await Driver(journal, paths, masks, open_seat, workers).drive()
-        except (Refusal, OSError) as error:
-            # Such as a full disk. All that was committed stands.
-            cause = masks.masker.mask(str(error))
-            resume = f"reverdict resume {journal.run.id}"
-            raise Refusal(f"{cause}; then continue with `{resume}`") from None
-        return keep_outcome(paths, journal)
+    try:
+        await Driver(journal, paths, masks, open_seat, workers).drive()
+    except (Refusal, OSError) as error:
+        # Such as a full disk. All that was committed stands.
+        cause = masks.masker.mask(str(error))
+        resume = f"reverdict resume {journal.run.id}"
+        raise Refusal(f"{cause}; then continue with `{resume}`") from None
+    return keep_outcome(paths, journal)
 
 
 def keep_outcome(paths: Paths, journal: Journal) -> AnyOutcome:

@@ -29,12 +29,21 @@ EVENT_TYPES: Mapping[str, type[Event]] = {
 
 Planned = debate_events.DebatePlanned | council_events.CouncilPlanned
 
+_OF_EVERY_CALL = (events.CallReserved.TYPE, events.AnswerRecorded.TYPE)
+"""Validated as they are parsed. That could pick another member of a union, and they have none."""
+
 
 def decode(type_name: str, version: int, payload: bytes) -> Event:
     """For a payload whose hash has been checked, so that what is unknown is new, not damaged."""
     kind = EVENT_TYPES.get(type_name)
     if kind is None or version > kind.VERSION:
         raise _too_new(f"a {type_name!r} event of version {version}")
+    if type_name in _OF_EVERY_CALL:
+        try:
+            event: Event = kind.__pydantic_validator__.validate_json(payload)
+            return event
+        except ValidationError:  # invalid, or with a lone surrogate: the slow way tells which
+            pass
     try:
         data = _parsed(payload)
         if type_name.endswith("_planned") and (protocol := data["plan"]["protocol"]) > max(

@@ -118,6 +118,12 @@ def evolve(run: RunT, event: Event) -> RunT:
     elif run.phase in (FINISHED, CANCELLED):
         raise BrokenLog(f"the run is {run.phase.lower()}")
     match event:
+        case CallReserved():
+            if cap := shortfall(run):
+                raise BrokenLog(f"the call is over the cap on {cap}")
+            if run.needs_approval:
+                raise BrokenLog("the call was not approved")
+            calls = run.calls.reserve(event)
         # A host or a person can add these to a waiting run, which then still waits for a driver.
         case AnswerRecorded():
             answer = _read(run, run.calls.expect(event.label, CallStatus.RESERVED), event)
@@ -140,12 +146,6 @@ def evolve(run: RunT, event: Event) -> RunT:
         case SeatChanged():
             changes = (*run.seat_changes, (seq, event))
             return replace(run, seq=seq, seat_changes=changes, suspended=None)
-        case CallReserved() if cap := shortfall(run):
-            raise BrokenLog(f"the call is over the cap on {cap}")
-        case CallReserved() if run.needs_approval:
-            raise BrokenLog("the call was not approved")
-        case CallReserved():
-            calls = run.calls.reserve(event)
         case AttemptLost():
             calls = run.calls.lose(event.label)
         case CallReleased():
@@ -228,8 +228,9 @@ def _check_step(run: Run, step: Step) -> None:
 
 
 def _read(run: Run, agent: Assignment, event: AnswerRecorded | CitationsMended) -> Answer:
+    validator = run.rules.answer_type(run, agent).__pydantic_validator__
     try:
-        answer = run.rules.answer_type(run, agent).model_validate(event.answer)
+        answer: Answer = validator.validate_python(event.answer)
         answer.check_ids(agent.assigned)
     except ValidationError as error:
         raise BrokenLog(f"the answer is invalid: {explain(error)}") from None

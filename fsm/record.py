@@ -8,6 +8,7 @@ import hashlib
 import json
 from typing import Self, TypeVar
 
+import pydantic_core
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import PydanticSerializationError
 
@@ -41,7 +42,7 @@ class Record(BaseModel):
 
 def replaced(state: T, **changed: object) -> T:
     """As `dataclasses.replace`, at a tenth of its cost, for the states that every call passes."""
-    known, names = vars(state), state.__dataclass_fields__  # type: ignore[attr-defined]
+    known, names = state.__dict__, state.__dataclass_fields__  # type: ignore[attr-defined]
     if len(known) != len(names):  # what was cached may no longer hold
         known = {name: known[name] for name in names}
     new = object.__new__(type(state))
@@ -61,6 +62,14 @@ def to_json(value: object, *, indent: int | None = None) -> str:
     separators = (",", ": " if indent else ":")
     text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
     return to_utf8(text).decode()
+
+
+def texts_to_json(value: object) -> bytes:
+    """As `to_json` and quicker, for a value with no float, which the two would write apart."""
+    try:
+        return pydantic_core.to_json(value)
+    except PydanticSerializationError:  # a lone surrogate
+        return to_json(value).encode()
 
 
 def explain(error: ValidationError, *, most: int = 3) -> str:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reverdict.fsm.answers import IDS
 from reverdict.fsm.calls import Assignment
-from reverdict.fsm.record import Digest, to_json, to_utf8
+from reverdict.fsm.record import Digest, texts_to_json, to_json, to_utf8
 from reverdict.fsm.run import Run
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Renderer:
         key = (agent.role, *(agent.assigned[kind] for kind in self._kinds_of_id[agent.role]))
         if key not in self._schemas:
             value = run.schema(agent)
-            self._schemas[key] = Schema(value, to_json(value))
+            self._schemas[key] = Schema(value, texts_to_json(value).decode())
         return self._schemas[key]
 
     def render(self, run: Run, agent: Assignment, template: str = "", **values: Any) -> str:

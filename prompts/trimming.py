@@ -32,6 +32,8 @@ class Trimmer:
 
     def share(self, texts: Mapping[str, str], room: int) -> dict[str, str]:
         """What short texts leave of the room goes evenly to the long ones."""
+        if sum(map(len, texts.values())) <= room:
+            return dict(texts)
         most = room
         for done, size in enumerate(sorted(map(len, texts.values()))):
             most = max(room, 0) // (len(texts) - done)

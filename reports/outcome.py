@@ -187,7 +187,7 @@ def _receipts(run: Run) -> list[CallReceipt]:
             attempt=attempt,
             seat=agent.seat,
             kind=run.seat_of(agent).kind,
-            **dict(receipt),
+            **vars(receipt),
         )
         for agent in run.calls
         for attempt, receipt in agent.receipts

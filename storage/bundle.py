@@ -88,6 +88,9 @@ class Bundle:
             raise BrokenLog(f"blob {digest} is missing")
         return self.blobs[digest]
 
+    def doubtful(self, digests: Collection[Digest]) -> Collection[Digest]:
+        return digests
+
 
 def pack(bundle: Bundle, key: PrivateKey | None = None) -> bytes:
     listing = _Manifest(reverdict_bundle=FORMAT, runs=bundle.heads).model_dump()

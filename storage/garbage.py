@@ -1,10 +1,15 @@
 """Python's cycle collector, while a run is folded."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
-_NEW_OBJECTS = 50_000
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NEW_OBJECTS = 100_000
 
 
 @contextmanager
@@ -21,3 +26,16 @@ def collecting_rarely() -> Iterator[None]:
     finally:
         if is_ours:
             gc.set_threshold(*usual)
+
+
+def collects_rarely(
+    work: Callable[P, Coroutine[Any, Any, T]],
+) -> Callable[P, Coroutine[Any, Any, T]]:
+    """Until its locals are gone, or the collector would walk them all just before they go."""
+
+    @wraps(work)
+    async def working(*args: P.args, **options: P.kwargs) -> T:
+        with collecting_rarely():
+            return await work(*args, **options)
+
+    return working

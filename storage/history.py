@@ -6,7 +6,8 @@ rules that the plan names, so no state can be had from a log that would fail ver
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -33,6 +34,9 @@ class RunSource(Protocol):
 
     def blob(self, digest: Digest) -> bytes:
         """Raises `BrokenLog` if it is missing or altered."""
+
+    def doubtful(self, digests: Collection[Digest]) -> Iterable[Digest]:
+        """In order, those that `blob` must still be asked for. All the others are intact."""
 
 
 class Moment(NamedTuple):
@@ -86,31 +90,38 @@ def _check_columns(row: Row) -> None:
 
 
 def moments(log: RunSource, run_id: str) -> Iterator[Moment]:
-    """The whole run, with each blob that it names checked against its digest."""
-    checked: set[Digest] = set()
-    for moment in fold(log.rows(run_id)):
-        for digest in filter(None, moment.event.blobs()):
-            if digest not in checked:
-                _blob(log, moment.row, digest)
-                checked.add(digest)
-        yield moment
+    """The whole run. Before it ends, each blob that it names is checked against its digest."""
+    named: dict[Digest, int] = {}
+    try:
+        for moment in fold(log.rows(run_id)):
+            for digest in moment.event.blobs():
+                if digest and digest not in named:
+                    named[digest] = moment.row.seq
+            yield moment
+    except BrokenLog:
+        _check_blobs(log, run_id, named)  # damage to one of these would come first
+        raise
+    _check_blobs(log, run_id, named)
 
 
-def _blob(log: RunSource, row: Row, digest: Digest) -> bytes:
+def _check_blobs(log: RunSource, run_id: str, named: Mapping[Digest, int]) -> None:
+    for digest in log.doubtful(named):
+        _blob(log, run_id, named[digest], digest)
+
+
+def _blob(log: RunSource, run_id: str, seq: int, digest: Digest) -> bytes:
     try:
         return log.blob(digest)
     except BrokenLog as error:
-        raise BrokenLog(f"run {row.run_id}, event {row.seq}: {error}") from None
+        raise BrokenLog(f"run {run_id}, event {seq}: {error}") from None
 
 
 def latest(log: RunSource, run_id: str) -> Moment:
-    last = None
     with collecting_rarely():
-        for last in moments(log, run_id):  # noqa: B007
-            pass
-    if last is None:
+        last = deque(moments(log, run_id), maxlen=1)
+    if not last:
         raise BrokenLog(f"run {run_id} has no events")
-    return last
+    return last[0]
 
 
 def lineage(log: RunSource, run_id: str) -> list[Moment]:
@@ -154,7 +165,7 @@ def evidence(log: RunSource, run_id: str) -> Evidence:
                         found.blobs[digest] = log.blob(digest)
                 continue
             named = (digest for digest in event.blobs() if digest and digest not in found.blobs)
-            found.blobs.update((digest, _blob(log, row, digest)) for digest in named)
+            found.blobs.update((each, _blob(log, run_id, row.seq, each)) for each in named)
             pin = event.plan.parent if row.seq == 1 and isinstance(event, Planned) else pin
         if pin is None:
             return found

@@ -7,10 +7,11 @@ writer has just read, inside the same `BEGIN IMMEDIATE`. SQLite's errors end her
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -148,6 +149,18 @@ class Log:
         if digest_of(content) != digest:
             raise BrokenLog(f"blob {digest} was altered")
         return content
+
+    def doubtful(self, digests: Collection[Digest]) -> list[Digest]:
+        """Those that are not stored whole and intact. One query costs far less than one each."""
+        asked = list(digests)
+        with self.translating():
+            found = self.connection.execute(
+                "SELECT key, CAST(content AS BLOB) FROM json_each(?)"
+                " CROSS JOIN blobs ON digest = value AND content IS NOT NULL",
+                (json.dumps(asked),),
+            )
+            intact = {place for place, content in found if digest_of(content) == asked[place]}
+        return [digest for place, digest in enumerate(asked) if place not in intact]
 
     def _rebuilt(self, digest: Digest) -> bytes:
         found = self.query(

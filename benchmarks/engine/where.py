@@ -21,7 +21,8 @@ DRIVING = {
 }
 VERIFYING = {
     "the core's rules": ("fsm/core.py", "evolve"),
-    "fetching and hashing blobs": ("storage/log.py", "blob"),
+    "fetching and hashing blobs": ("storage/history.py", "_check_blobs"),
+    "fetching and hashing events": ("storage/history.py", "chain"),
     "parsing and validating events": ("fsm/catalog.py", "decode"),
 }
 

@@ -3,10 +3,12 @@
 import os
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from reverdict.checks.cases import dump_cases, load_cases
 from reverdict.checks.run import Measured, run_check
+from reverdict.checks.secrets import Masker
 from reverdict.engine.debate.placement import Placement
 from reverdict.engine.debate.watch import TreeWatch
 from reverdict.engine.inbox import Entry, Inbox
@@ -62,6 +64,8 @@ class DebateProtocol(Protocol):
         scheduler: "Scheduler | None" = None,
     ) -> None:
         super().__init__(journal, paths, masks)
+        # Its parts get no method of it: a cycle would keep the run's state until a collection.
+        self._debate = partial(_debate_of, journal)
         self._inbox = inbox
         self._controls: Controls | SharedControls | None = None
         self._experiments: Experiments | None = None
@@ -71,16 +75,14 @@ class DebateProtocol(Protocol):
         self._env = {name: value for name, value in os.environ.items() if name not in keys}
         plan, self._stack = self._real().plan, ExitStack()
         self._cache = self._stack.enter_context(temporary_folder()) if plan.review else None
-        here = Surroundings(paths.root, self._env, self._masker, self._read, self._cache)
+        read = partial(_real_blob, journal, self._masker)
+        here = Surroundings(paths.root, self._env, self._masker, read, self._cache)
         self._placement = Placement(plan, here, scheduler)
         sources = Sources(View(paths.root, skip=plan.skip), plan, self._masker)
         self._prompts = DebatePrompts(self._renderer, sources.text_at)
 
     def close(self) -> None:
         self._stack.close()
-
-    def _debate(self) -> Debate:
-        return cast(Debate, self._journal.run)
 
     def _real(self) -> Debate:
         """The run as measuring needs it, with its own commands, paths and test ids unmasked."""
@@ -91,17 +93,6 @@ class DebateProtocol(Protocol):
             measured={id_: replace(m, check=real(m.check)) for id_, m in run.measured.items()},
             controls=with_texts(run.controls, self._masker.unmask),
         )
-
-    def _read(self, digest: Digest) -> bytes:
-        """Output and messages stay masked, as they are clipped again."""
-        run, content, unmask = self._debate(), self._journal.log.blob(digest), self._masker.unmask
-        if digest == run.plan.tree:
-            return in_bytes(unmask, content)
-        if b"[masked " in content and any(digest == each.tests for each in run.measurements):
-            stored, real = load_cases(content), load_cases(in_bytes(unmask, content))
-            pairs = zip(real, stored, strict=True)
-            return to_utf8(dump_cases(replace(case, message=old.message) for case, old in pairs))
-        return content
 
     def prompt(self, agent: Assignment) -> Prompt:
         return self._prompts.prompt(self._debate(), agent)
@@ -189,6 +180,22 @@ class DebateProtocol(Protocol):
         finally:
             if is_last:
                 controls.close()
+
+
+def _debate_of(journal: Journal) -> Debate:
+    return cast(Debate, journal.run)
+
+
+def _real_blob(journal: Journal, masker: Masker, digest: Digest) -> bytes:
+    """Output and messages stay masked, as they are clipped again."""
+    run, content = _debate_of(journal), journal.log.blob(digest)
+    if digest == run.plan.tree:
+        return in_bytes(masker.unmask, content)
+    if b"[masked " in content and any(digest == each.tests for each in run.measurements):
+        stored, real = load_cases(content), load_cases(in_bytes(masker.unmask, content))
+        pairs = zip(real, stored, strict=True)
+        return to_utf8(dump_cases(replace(case, message=old.message) for case, old in pairs))
+    return content
 
 
 def _has_experiments(run: Debate) -> bool:

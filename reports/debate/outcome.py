@@ -1,6 +1,7 @@
 """A debate's outcome. The verdict in it is recomputed, never read from the log."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -229,10 +230,11 @@ def debate_outcome(run: Debate, head: str, prompts: str) -> DebateOutcome:
     plan, is_finished = run.plan, run.status is RunStatus.FINISHED
     objections = [objection_entry(run, each) for each in run.objections.values()]
     standings = Counter(str(objection.state) for objection in objections)
+    coherence = tuple(coherence_of(run))
     return DebateOutcome(
         **shared_fields(run, head, prompts, plan.worst_case),
         verdict_question=plan.question,
-        global_verdict=_verdict(run) if is_finished else None,
+        global_verdict=_verdict(run, coherence) if is_finished else None,
         scope=SCOPE,
         tree=plan.tree,
         commit=plan.commit,
@@ -246,7 +248,7 @@ def debate_outcome(run: Debate, head: str, prompts: str) -> DebateOutcome:
         objection_count=ObjectionCount(
             total=standings.total(), **{str(each): standings[each] for each in (*Standing, "fixed")}
         ),
-        verdict_review=tuple(coherence_of(run)),
+        verdict_review=coherence,
         seal_verdicts=tuple(_seal_verdicts(run)),
         patches=patch_entries(run),
         rulings=ruling_entries(run) if is_finished else (),
@@ -254,13 +256,13 @@ def debate_outcome(run: Debate, head: str, prompts: str) -> DebateOutcome:
     )
 
 
-def _verdict(run: Debate) -> GlobalVerdict:
+def _verdict(run: Debate, coherence: Sequence[Coherence]) -> GlobalVerdict:
     reasons = [worded(each, run.ruling_about(each)) for each in run.reasons]
     return GlobalVerdict(
         outcome=verdict_of(run.reasons),
         reason=one_line(reasons[0].detail, most=300) if reasons else confirmed_line(run),
         sentence=verdict_sentence(run),
-        warnings=tuple(warnings_of(run)),
+        warnings=tuple(warnings_of(run, coherence)),
         reasons=tuple(reasons),
         limits=tuple(limits_of(run, run.plan.review)) if run.plan.review else (),
         settled=tuple(settled_in(run)),
@@ -291,7 +293,7 @@ def _thesis(thesis: Thesis) -> ThesisEntry:
         revised=thesis.revised,
         findings=tuple(
             FindingEntry(
-                **dict(finding),
+                **vars(finding),
                 citation=citation,
                 tags=() if citation is Citation.FOUND else (Tag.UNSUBSTANTIATED,),
             )
@@ -329,7 +331,7 @@ def _seal_verdicts(run: Debate) -> list[SealVerdict]:
         SealVerdict(
             verifier=each.verifier,
             seat=each.seat,
-            **dict(each.answer),
+            **vars(each.answer),
             checks=tuple(_check(run.measured[id_]) for id_ in each.checks),
         )
         for each in run.opinions

@@ -12,7 +12,7 @@ from reverdict.fsm.debate.rulings import Fate
 from reverdict.fsm.debate.state import Debate
 from reverdict.fsm.project import Citation
 from reverdict.fsm.review.results import BlankContext, Control
-from reverdict.reports.debate.coherence import coherence_of
+from reverdict.reports.debate.coherence import Coherence
 from reverdict.reports.messages.probes import probe_detail
 from reverdict.reports.messages.runs import attachment_warning, why_fallen
 from reverdict.reports.plain import listed
@@ -27,7 +27,7 @@ def plan_warnings(plan: DebatePlan) -> Iterator[str]:
     yield from filter(None, map(attachment_warning, (*plan.context, *plan.guidelines)))
 
 
-def warnings_of(run: Debate) -> Iterator[str]:
+def warnings_of(run: Debate, coherence: Sequence[Coherence]) -> Iterator[str]:
     yield from plan_warnings(run.plan)
     for each in run.objections.values():
         if (fate := run.decisions[each.id].fate) in (Fate.MINOR, Fate.PRE_EXISTING):
@@ -45,7 +45,7 @@ def warnings_of(run: Debate) -> Iterator[str]:
     ignored = [each for each in run.plan.unverified_rulings if each.content in contents]
     said = [f"{each.by} {each.ruling} {each.id}" for each in ignored]
     yield from _listing("not applied, as this user's key does not vouch for the ruling", said)
-    for review in coherence_of(run):
+    for review in coherence:
         if review.coherence != "ok":
             notes = "; ".join(review.notes)
             yield f"{review.verifier}'s CONFIRM was corrected to {review.effective}: {notes}"

@@ -1,7 +1,9 @@
 """The driver with seats in the same process: concurrency, waiting and secrets."""
 
 import asyncio
+import gc
 import json
+import weakref
 from collections import Counter
 from pathlib import Path
 
@@ -32,6 +34,21 @@ def drive(project, seat_for, **caps):
     return asyncio.run(
         lifecycle.carry_on(paths, "last", caps, None, lambda spec, _: seat_for(spec))
     )
+
+
+def test_a_driven_runs_state_goes_without_a_collection(project):
+    brief(project)
+    states, paths = [], Paths.find(project.root)
+
+    def note(moment):
+        states.append(weakref.ref(moment.run))
+
+    gc.disable()
+    try:
+        asyncio.run(lifecycle.carry_on(paths, "last", {}, note, lambda *_: SeededSeat(agree)))
+        assert states[-1]() is None
+    finally:
+        gc.enable()
 
 
 def test_calls_overlap_up_to_the_runs_limit_and_each_seats_own(project):

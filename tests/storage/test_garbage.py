@@ -7,7 +7,7 @@ import pytest
 from reverdict.storage.garbage import collecting_rarely
 
 
-@pytest.mark.parametrize(("usual", "within"), [(700, 50_000), (0, 0), (90_000, 90_000)])
+@pytest.mark.parametrize(("usual", "within"), [(700, 100_000), (0, 0), (900_000, 900_000)])
 def test_the_threshold_is_put_back_even_if_two_runs_overlap(usual, within):
     before = gc.get_threshold()
     gc.set_threshold(usual)

@@ -95,6 +95,22 @@ def test_changing_any_blob(original, changed, change):
         assert digest in reading.verify(db=changed(f"{change} WHERE digest = '{digest}'")).problem
 
 
+def test_swapping_the_contents_of_two_blobs(original, changed):
+    with Log(original[0]) as log:
+        (one, first), (other, second) = log.query("SELECT digest, hex(content) FROM blobs LIMIT 2")
+    swap = "UPDATE blobs SET content = x'{}' WHERE digest = '{}'"
+    db = changed(swap.format(second, one), swap.format(first, other))
+    assert "was altered" in reading.verify(db=db).problem
+
+
+def test_a_damaged_blob_is_named_before_a_later_event_that_the_rules_refuse(original, changed):
+    forged = "UPDATE events SET payload = '{}' WHERE type = 'run_finished'"
+    db = changed(forged, "UPDATE blobs SET content = 'x'")
+    rechain(db, original[1].run)
+    with pytest.raises(BrokenLog, match=r"event 1: blob .* was altered"):
+        reading.replay(db=db)
+
+
 def test_a_forged_verdict_fails_even_with_a_fresh_chain(original, changed):
     forged = '{"outcome": "CONFIRM", "reasons": []}'
     db = changed(f"UPDATE events SET payload = '{forged}' WHERE type = 'run_finished'")

@@ -13,7 +13,7 @@ from reverdict.fsm.debate.answers import (
 from reverdict.fsm.debate.arguments import Objection, Objections, Standing, Tag, Theses, Thesis
 from reverdict.fsm.debate.probes import ProbeResult
 from reverdict.fsm.project import Citation
-from reverdict.fsm.record import Digest
+from reverdict.fsm.record import Digest, replaced
 
 
 def take_theses(agents: Iterable[Assignment]) -> Theses:
@@ -39,11 +39,12 @@ def take_objections(
     known = {_gist(objection): objection.id for objection in earlier.values()}
     carried = sum(objection.is_carried for objection in earlier.values())
     for raised in _raised(theses, agents):
-        if (same := known.get(_gist(raised))) and _adds_no_probe(objections[same], raised):
+        same = known.get(_gist(raised)) if known else None
+        if same and _adds_no_probe(objections[same], raised):
             objections[same] = _merge(objections[same], raised)
         else:
             new_id = f"objection-{len(objections) - carried + 1}"
-            objections[new_id] = replace(raised, id=new_id)
+            objections[new_id] = replaced(raised, id=new_id)
     return objections
 
 
@@ -132,7 +133,7 @@ def take_rulings(objections: Objections, agents: Iterable[Assignment]) -> Object
         for ruling in agent.answer.rulings if isinstance(agent.answer, VerifierAnswer) else ():
             objection = ruled[ruling.objection]
             events = (*objection.events, agent.seq)
-            ruled[objection.id] = replace(
+            ruled[objection.id] = replaced(
                 objection, ruling=ruling, ruled_by=agent.label, events=events
             )
     return ruled

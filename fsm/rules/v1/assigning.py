@@ -6,7 +6,6 @@ than the writers it reads where the pool allows, else at least on another seat.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from reverdict.fsm.calls import Assignment
 from reverdict.fsm.debate.answers import Role
@@ -14,6 +13,7 @@ from reverdict.fsm.debate.arguments import Objection, Objections, Standing, Thes
 from reverdict.fsm.debate.phases import Phase, route
 from reverdict.fsm.debate.plan import DebatePlan
 from reverdict.fsm.debate.state import Debate
+from reverdict.fsm.record import replaced
 
 _PREFIX = {
     Phase.THESIS: "thesis",
@@ -28,9 +28,15 @@ STAND_IN = "b"
 
 
 def _assignment(
-    phase: Phase, number: int | str, role: Role, seat: str, **ids: Iterable[str]
+    phase: Phase,
+    number: int | str,
+    role: Role,
+    seat: str,
+    *,
+    theses: Iterable[str] = (),
+    checks: Iterable[str] = (),
 ) -> Assignment:
-    assigned = {kind: tuple(ids.get(kind, ())) for kind in ("theses", "objections", "checks")}
+    assigned = {"theses": tuple(theses), "objections": (), "checks": tuple(checks)}
     return Assignment(f"{_PREFIX[phase]}-{number}", phase, role, seat, assigned)
 
 
@@ -142,10 +148,10 @@ def _batched(
     agents = []
     for agent, objections in shares:
         first, *more = _batches(objections, plan.section_chars)
-        agents.append(replace(agent, assigned={**agent.assigned, "objections": first}))
+        agents.append(replaced(agent, assigned={**agent.assigned, "objections": first}))
         for number, batch in enumerate(more[: max(spare, 0)], start=2):
             assigned = {**agent.assigned, "objections": batch}
-            agents.append(replace(agent, label=f"{agent.label}.{number}", assigned=assigned))
+            agents.append(replaced(agent, label=f"{agent.label}.{number}", assigned=assigned))
             spare -= 1
     return agents
 

@@ -6,7 +6,7 @@ Where such a ruling does not clear an objection, a person decides.
 
 from collections.abc import Iterator
 
-from reverdict.fsm.debate.answers import Severity, VerifierAnswer
+from reverdict.fsm.debate.answers import ReviewVerifierAnswer, Severity, VerifierAnswer
 from reverdict.fsm.debate.arguments import Objection
 from reverdict.fsm.debate.opinions import Opinion
 from reverdict.fsm.debate.reasons import Reason
@@ -44,7 +44,9 @@ def from_objections(run: Debate) -> Iterator[Reason]:
 def opinions_of(run: Debate) -> list[Opinion]:
     """Each answer as the log gives it back, so that a linked run can compare them."""
     return [
-        each.but(answer=VerifierAnswer(**dict(each.answer))) if each.answer else each
+        each.but(answer=VerifierAnswer(**vars(each.answer)))
+        if isinstance(each.answer, ReviewVerifierAnswer)
+        else each
         for each in opinions.opinions_of(run)
     ]
 

@@ -57,6 +57,8 @@ def table(run: Debate) -> Table[Phase]:
 
 
 def jobs(run: Debate) -> Sequence[Job]:
+    if run.verifiers_called and run.calls.unsettled:  # the stage would take every objection to find
+        return ()
     if run.stage is Stage.EXPERIMENTS:
         return _experiments(run)[:1]
     return (run.plan.dossier and reviewing.jobs(run)) or tables.jobs(run)
