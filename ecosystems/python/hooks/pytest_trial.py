@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -59,6 +60,9 @@ class TrialPlugin:
     @hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
         self.session = session
+        if self.point:  # what was collected stays, so nothing need look for garbage in it
+            gc.freeze()
+            gc.enable()
         if self.point == "tests":
             if not self.forks():
                 session.items.clear()

@@ -50,7 +50,6 @@ class Forker:
         self.supervisor["adopt_orphans"]()
         loaded, cwd = live_functions() if swaps else loaded_files(), os.getcwd()
         gc.freeze()
-        gc.enable()
         with open(join(self.folder, "begin"), "rb", 0) as begin:
             self.say("ready")
             while begin.read(1):

@@ -132,7 +132,7 @@ def load_the_one_we_shadow() -> None:
 
 
 if __name__ == "sitecustomize":
-    if "REVERDICT_SERVES" in os.environ:  # until its first fork, it only builds up what it keeps
+    if "REVERDICT_SERVES" in os.environ:  # until its first test, it only builds up what it keeps
         __import__("gc").disable()
     keep_library_bytecode()
     if CODE:
