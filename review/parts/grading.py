@@ -6,6 +6,7 @@ less.
 
 import asyncio
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from reverdict.ecosystems import grammar_of
 from reverdict.fsm.review.parts import EMPTIED, Notice, Part, TriedEdit
@@ -123,14 +124,16 @@ class Grading:
         )
 
     def _together(self, purpose: EditKind, edit: Edit) -> Together | None:
-        """With edits of which none keeps another from running."""
+        """With those still to come, of which none keeps another from running."""
         code = self.judges.code
         if purpose is EditKind.PUT_BACK:
             outside = (part for part in code.parts[self.path] or () if not part.body)
-            alike = [each for part in outside for each in part.put_backs]
+            later = dropwhile(lambda part: part is not self.part, outside)
+            alike = [each for part in later for each in part.put_backs]
         else:
             breaks = () if self.part.body else self.part.breaks[:MOST_BREAKS]
-            alike = [each for each in breaks if each.within and not each.within.has_inner]
+            later_breaks = dropwhile(lambda each: each is not edit, breaks)
+            alike = [each for each in later_breaks if each.within and not each.within.has_inner]
         return Together(code, self.path, purpose, edit, alike) if edit in alike else None
 
     async def _put_back(self) -> list[TriedEdit]:

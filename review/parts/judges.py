@@ -48,7 +48,8 @@ class Judges:
         self._spelling = cache(partial(tests_spelling, context.new_suite))
         self._red_anyway: set[str] = set()
         self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
-        self._likely: defaultdict[Panel, Tests] = defaultdict(tuple)
+        self._likely: defaultdict[tuple[Panel, tuple[str, ...]], Tests] = defaultdict(tuple)
+        """For each slow panel and the edited files, the tests that noticed an edit."""
         self._missed: defaultdict[str, set[tuple[str, Edit] | None]] = defaultdict(set)
         """For each check, the edits that all of its tests missed together."""
         self._panels: dict[tuple[str, object], Panel | None] = {}
@@ -82,14 +83,9 @@ class Judges:
         together: Together | None = None,
     ) -> Tried:
         """Against the tests that run any of the traced places `on`, or with none, against all."""
-
-        async def ask(panel: Panel) -> Tried:
-            tried = await panel.tries(purpose, edits, twice=twice, places=places)
-            await self._learn(panel, tried)
-            return tried
-
         best = Tried([], [], is_clean=False)
-        async for tried in self._answers(ask, on, together):
+        ask = partial(Panel.tries, purpose=purpose, edits=edits, twice=twice, places=places)
+        async for tried in self._answers(ask, tuple(edits), on, together):
             first = next(iter(tried.notices), None)
             # More tests would only hang again.
             goes_on = until_asserted and not any(f.how is Failure.HANGS for f in tried.failures)
@@ -115,15 +111,10 @@ class Judges:
             panel.start = Start(traced, tuple(context.to_mark), picks=None)
         return panel
 
-    async def _learn(self, panel: Panel, tried: Tried) -> None:
-        """A test that notices one edit is likely to notice the next, and is quick to ask."""
-        if tried.notices and await _is_slow(panel):
-            case, likely = (await panel.steady())[tried.notices[0].test], self._likely[panel]
-            self._likely[panel] = (*likely, case)[-_FEW_TESTS:] if case not in likely else likely
-
     async def _answers(
         self,
         ask: Callable[[Panel], Awaitable[Tried]],
+        paths: tuple[str, ...],
         numbers: Collection[int],
         together: Together | None,
     ) -> AsyncIterator[Tried]:
@@ -135,16 +126,27 @@ class Judges:
             return
         async for panel in self._panels_for(numbers, asked):
             likely, missed = None, self._missed[panel.baseline.check.id]
-            while await _is_slow(panel) and likely != self._likely[panel] and key not in missed:
-                likely = self._likely[panel]
+            is_slow = await _is_slow(panel)
+            while is_slow and likely != self._likely[panel, paths] and key not in missed:
+                likely = self._likely[panel, paths]
                 if likely and (first := await self._narrowed(panel.baseline, likely)):
                     asked.append(first)
                     yield await ask(first)
                 if together and (edits := await together.missed_by(asked)):
-                    await self._learn(panel, tried := await together.tried(panel, edits))
+                    await self._learn(panel, paths, tried := await together.tried(panel, edits))
                     missed.update((together.path, each) for each in edits if tried.is_clean)
             asked.append(panel)
-            yield _CLEAN if key in missed else await ask(panel)
+            tried = _CLEAN if key in missed else await ask(panel)
+            if is_slow:
+                await self._learn(panel, paths, tried)
+            yield tried
+
+    async def _learn(self, panel: Panel, paths: tuple[str, ...], tried: Tried) -> None:
+        """A test that notices one edit is likely to notice the next, and is quick to ask."""
+        likely, steady = self._likely[panel, paths], await panel.steady()
+        for case in (steady[each.test] for each in tried.notices[:1]):
+            if case not in likely:
+                self._likely[panel, paths] = (*likely, case)[-_FEW_TESTS:]
 
     async def _panels_for(
         self, numbers: Collection[int], asked: Sequence[Panel]
@@ -160,12 +162,14 @@ class Judges:
                 yield panel
                 continue
             # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
-            for tests in (await self._tests_that_ran(panel, numbers, _FEW_TESTS) or focus, focus):
-                own = (each for each in asked if each.baseline is panel.baseline)
-                known = {id_ for each in own for id_ in await each.steady()}
-                if not known.issuperset(case.id for case in tests):
-                    is_most = 2 * len(tests) > len(await panel.steady())  # no placebo is worth that
-                    yield (not is_most and await self._narrowed(panel.baseline, tests)) or panel
+            few = await self._tests_that_ran(panel, numbers, _FEW_TESTS) or focus
+            for tests in dict.fromkeys((few, focus)):
+                is_most = 2 * len(tests) > len(await panel.steady())  # no placebo is worth that
+                if await _lack_some(asked, panel, tests) and not is_most:
+                    yield await self._narrowed(panel.baseline, tests) or panel
+            # As when a test passes only after some other.
+            if await _lack_some(asked, panel, focus):
+                yield panel
 
     async def _widening(self, numbers: Collection[int]) -> AsyncIterator[Panel]:
         """Each is run only once the one before has not settled it."""
@@ -228,6 +232,14 @@ class Judges:
 def _is_large(real: Observation) -> bool:
     """Enough so to be worth one more run, which is cheap where the runner stays up."""
     return len(real.tests) > _MANY_TESTS if takes_picks(real) else real.duration_s > 2 * _SLOW_S
+
+
+async def _lack_some(asked: Sequence[Panel], panel: Panel, tests: Tests) -> bool:
+    """Whether any of the panel's `tests` has had no say. A file stands for all of its own."""
+    own = [each for each in asked if each.baseline is panel.baseline]
+    left = (await panel.steady()).keys() - {id_ for each in own for id_ in await each.steady()}
+    ids, steady = {case.id for case in tests}, await panel.steady()
+    return any(id_ in ids or steady[id_].file in ids for id_ in left)
 
 
 async def _is_as_quick(panel: Panel) -> bool:

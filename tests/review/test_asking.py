@@ -97,3 +97,10 @@ def test_once_a_part_is_witnessed_the_first_crash_ends_a_run(repo):
     )
     runs = got.review(PYTEST).controls["parts:calc.py"].runs
     assert {(run.cases, run.failed) for run in runs if run.purpose == "one more break"} == {(1, 1)}
+
+
+def test_a_witness_that_needs_an_earlier_test_is_asked_in_its_company(repo, monkeypatch):
+    monkeypatch.setattr("reverdict.review.parts.judges._FEW_TESTS", 2)
+    first = "\nGIVEN = []\n\ndef test_a(): GIVEN.append(3)\n\ndef test_b(): pass\n"
+    got = fix(repo, new_tests=first + ODD.replace("half(3)", "half(GIVEN[0])")).review(PYTEST)
+    assert got.witnesses() == {"test_calc.py::test_odd"}, got
