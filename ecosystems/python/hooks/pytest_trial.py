@@ -60,9 +60,6 @@ class TrialPlugin:
     @hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
         self.session = session
-        if self.point:  # what was collected stays, so nothing need look for garbage in it
-            gc.freeze()
-            gc.enable()
         if self.point == "tests":
             if not self.forks():
                 session.items.clear()
@@ -71,6 +68,9 @@ class TrialPlugin:
             self.picks = self.picks_for(self.journal)
             if self.wanted_workers and not self.picks:
                 os._exit(self.server_file["CANNOT"])
+        if self.point:  # what was collected stays, so nothing need look for garbage in it
+            gc.freeze()
+            gc.enable()
         if self.picks:
             picked = self.picks.among(session.items)
             if self.picks.neighbours is not None:
