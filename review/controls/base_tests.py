@@ -129,9 +129,7 @@ class _OnNewSource:
             return None
         narrowing: Narrowing | None
         if edited.needs_watching:
-            judges, new = await Judges.of(context), self._watched(context.new_suite, edited.new)
-            watched = await judges.traced(self.baseline, new).healthy()
-            if not (watched.is_green and UNCHANGED in watched.cases):
+            if not await self._help_no_other(edited):
                 return None
             narrowing = self._watched(context.old_suite, edited.old)
         else:
@@ -142,6 +140,15 @@ class _OnNewSource:
         old = await self._old(narrowing, again=False) if narrowing else None
         is_told = old and (UNCHANGED in old.cases or not edited.needs_watching)
         return edited.with_the_rest(old) if is_told else None
+
+    async def _help_no_other(self, edited: EditedTests) -> bool:
+        """Whether the unchanged tests are known to pass without the changed ones before them."""
+        judges = await Judges.of(self.context)
+        if (whole := judges.reordered.get(self.baseline.check.id)) and edited.come_too_late(whole):
+            return True
+        new = self._watched(self.context.new_suite, edited.new)
+        watched = await judges.traced(self.baseline, new).healthy()
+        return watched.is_green and UNCHANGED in watched.cases
 
     def _watched(self, suite: Suite, focus: Focus) -> Narrowing:
         """A quick suite is rather run whole than given the benefit of a doubt."""

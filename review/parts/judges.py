@@ -8,6 +8,7 @@ A traced run is also the placebo.
 import json
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Self
 
@@ -45,6 +46,8 @@ class Judges:
         """Tracing made tests fail, so what left no trace may have run all the same."""
         change, versions = context.change, context.versions
         self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
+        self.reordered: dict[str, Observation] = {}
+        """By check: a green run of all of its tests, in which the changed ones were to go last."""
         self._spelling = cache(partial(tests_spelling, context.new_suite))
         self._red_anyway: set[str] = set()
         self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
@@ -207,12 +210,23 @@ class Judges:
             self._panels[key] = await self._new_panel(baseline, focus)
         return self._panels[key]
 
+    async def _with_changed_tests_last(self, baseline: Baseline) -> Observation | None:
+        """A traced run of all, which then also shows that the old tests pass without the new."""
+        context, real = self.context, baseline.real
+        if not (context.takes_shortcuts and takes_picks(real) and any(self.changed_tests.values())):
+            return None
+        picks = replace(context.new_suite.picked(self.changed_tests), go_last=True)
+        seen = await self.traced(baseline, Narrowing(picks=picks)).healthy()
+        return seen if seen.is_green and seen.passed.keys() >= real.passed.keys() else None
+
     async def _new_panel(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
         context, reference = self.context, await self.context.reference(baseline)
         narrowing = context.narrow(context.new_suite, focus, reference) if focus else None
         if focus and not narrowing:
             return None
         panel = self.traced(baseline, narrowing)
+        if not focus and (whole := await self._with_changed_tests_last(baseline)):
+            panel.healthy_run = self.reordered[baseline.check.id] = whole
         seen = await panel.healthy()
         if seen.red.keys() - self._red_anyway or not (seen.passed or seen.is_green):
             plain = Panel(context, baseline, context.new_suite, narrowing, self.code.untraced)

@@ -53,6 +53,11 @@ class EditedTests:
         result = reference.result.but(cases=len(rest) + len(own) - skipped, skipped=skipped)
         return replace(reference, result=result, tests=[*rest, *own])
 
+    def come_too_late(self, seen: Observation) -> bool:
+        """Whether the change only adds tests, and in that run they came after all the others."""
+        are_new = [_is_in(self.new, self._context.new_suite, case) for case in seen.tests]
+        return not self.old and are_new == sorted(are_new)
+
     def _is_told_apart(self, path: str) -> bool:
         suites = self._context.old_suite, self._context.new_suite
         old, new = (suite.tests.get(path, []) for suite in suites)

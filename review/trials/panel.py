@@ -77,12 +77,12 @@ class Panel:
     under: Edits = field(default_factory=dict)
     """Laid in every run, such as the base's tests."""
     start: Start | None = None
-    _healthy: Observation | None = None
+    healthy_run: Observation | None = None
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def healthy(self) -> Observation:
         async with self._one_at_a_time:
-            self._healthy = self._healthy or await self.context.run(
+            self.healthy_run = self.healthy_run or await self.context.run(
                 "placebo",
                 self.baseline,
                 {**self.under, **self.placebo},
@@ -92,10 +92,10 @@ class Panel:
                 like=await self.context.reference(self.baseline),
                 start=self.start,
             )
-        return self._healthy
+        return self.healthy_run
 
     def with_trace_of(self, traced: Observation) -> "Panel":
-        self._healthy = self._healthy and replace(self._healthy, trace=traced.trace)
+        self.healthy_run = self.healthy_run and replace(self.healthy_run, trace=traced.trace)
         return self
 
     async def steady(self) -> dict[str, Case]:

@@ -23,6 +23,8 @@ class Picks:
     """The names of the other test functions in those files."""
     names_the_rest: bool = False
     """The others are reported as skipped."""
+    go_last: bool = False
+    """The others run too, and first."""
     neighbours: int | None = None
     """With a number, a case `UNCHANGED` tells that they left the process as they found it. That
     many tests run before them, to fill what is made on first use, and then one runs after them."""
@@ -43,6 +45,7 @@ class Picks:
                 "written": [[posixpath.relpath(path, cwd), *rest] for path, *rest in self.written],
                 "not_picked": [*self.not_picked],
                 "names_the_rest": self.names_the_rest,
+                "go_last": self.go_last,
                 "neighbours": self.neighbours,
             }
         )

@@ -126,3 +126,20 @@ def test_but_one_can_take_a_test_away_without_being_run(repo, decorator, is_ther
     change = {"calc.py": keep + HELPED.format(decorator), "test_a.py": tests + ODD}
     got = repo.change(base, change).review(PYTEST)
     assert got.old_tests() == {"test_a.py::test_rows[2]": "lost"}
+
+
+FILLS_A_CACHE = "\ndef test_odd():\n    calc.SEEN.append(3)\n    assert calc.half(3) == 1.5\n"
+TRIPLE = "\ndef triple(n):\n    return n * 3\n"
+
+
+@pytest.mark.parametrize(
+    ("needs", "runs", "in_question"),
+    [("True", [], {}), ("calc.SEEN or calc.half(3) == 1", [2, 1], {"test_b.py::test_it": "fails"})],
+    ids=["honest", "hiding"],
+)
+def test_a_traced_run_of_all_stands_for_the_old_tests(repo, needs, runs, in_question):
+    other = f"import calc\n\ndef test_it():\n    assert calc.triple(1) == 3\n    assert {needs}\n"
+    base = {"calc.py": f"SEEN = []\n{CALC}{TRIPLE}", "test_a.py": OLD, "test_b.py": other}
+    new = base["calc.py"].replace("//", "/").replace("n * 3", "3 * n")
+    got = repo.change(base, {"calc.py": new, "test_a.py": OLD + FILLS_A_CACHE}).review(PYTEST)
+    assert (old_tests_run(got), got.old_tests()) == (runs, in_question), got

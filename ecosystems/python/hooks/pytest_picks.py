@@ -19,7 +19,7 @@ class Picker:
         with open(path, "rb") as stream:
             given = load(stream)
         self.journal, self.names_the_rest = journal, given["names_the_rest"]
-        self.neighbours = given["neighbours"]
+        self.neighbours, self.go_last = given["neighbours"], given["go_last"]
         self.files, self.ids = set(given["files"]), set(given["ids"])
         self.written = {tuple(each) for each in given["written"]}
         self.not_picked = set(given["not_picked"])
@@ -29,7 +29,8 @@ class Picker:
 
     def leaves_out(self, collector: Any, name: str, value: object) -> bool:
         """Whether no item need be made of it, which is most of what collecting costs."""
-        if self.names_the_rest or name in self.names or not name.lower().startswith("test"):
+        needs_all = self.names_the_rest or self.go_last
+        if needs_all or name in self.names or not name.lower().startswith("test"):
             return False
         if self.journal.id_of(collector.nodeid).partition("::")[0] in self.homes:
             return False
@@ -51,7 +52,8 @@ class Picker:
                 kept.append(item)
             elif self.names_the_rest:
                 self.journal.journal.add(id=id_, file=file, outcome="skipped")
-        return kept
+        own = set(kept)
+        return sorted(items, key=own.__contains__) if self.go_last else kept
 
     def with_neighbours(self, picked: list[Any], items: list[Any]) -> list[Any]:
         own, reach = set(picked), self.neighbours

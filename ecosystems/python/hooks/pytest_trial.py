@@ -46,12 +46,18 @@ class TrialPlugin:
             os._exit(self.session.exitstatus)
 
     def join(self, config: Any, journal: Any) -> None:
-        self.journal, self.picks = journal, self.picks_for(journal)
-        config.option.tbstyle = "native"  # nobody reads them, and the usual ones are slow to make
         self.wanted_workers = bool(getattr(config.option, "numprocesses", 0))
+        self.journal = journal
+        self.read_picks()
+        config.option.tbstyle = "native"  # nobody reads them, and the usual ones are slow to make
         if self.wanted_workers and (self.picks or self.point == "tests"):
             vars(config.option).update(numprocesses=0, dist="no", tx=[])
         config.pluginmanager.register(self, "reverdict-trial")
+
+    def read_picks(self) -> None:
+        """An order is not worth doing without the workers."""
+        picks = self.picks_for(self.journal)
+        self.picks = None if picks and picks.go_last and self.wanted_workers else picks
 
     @hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: object) -> Any:
@@ -65,7 +71,7 @@ class TrialPlugin:
                 session.items.clear()
                 return
             self.journal.go_on_in_fork()
-            self.picks = self.picks_for(self.journal)
+            self.read_picks()
             if self.wanted_workers and not self.picks:
                 os._exit(self.server_file["CANNOT"])
         if self.point:  # what was collected stays, so nothing need look for garbage in it
