@@ -144,10 +144,12 @@ class _OnNewSource:
     async def _help_no_other(self, edited: EditedTests) -> bool:
         """Whether the unchanged tests are known to pass without the changed ones before them."""
         judges = await Judges.of(self.context)
-        if (whole := judges.reordered.get(self.baseline.check.id)) and edited.come_too_late(whole):
+        if (whole := judges.panels.reordered.get(self.baseline.check.id)) and edited.come_too_late(
+            whole
+        ):
             return True
         new = self._watched(self.context.new_suite, edited.new)
-        watched = await judges.traced(self.baseline, new).healthy()
+        watched = await judges.panels.traced(self.baseline, new).healthy()
         return watched.is_green and UNCHANGED in watched.cases
 
     def _watched(self, suite: Suite, focus: Focus) -> Narrowing:

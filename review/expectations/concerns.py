@@ -53,7 +53,7 @@ async def _run_by(judges: Judges, tests: Sequence[OldTest]) -> set[int] | None:
             if focus := focus_of(each for found in written for each in found):
                 narrowing = context.narrow(suite, focus, baseline.real)
                 panel = Panel(context, baseline, suite, narrowing, judges.code.traced, True, under)
-                if not (seen := await panel.healthy()).cases or judges.is_blind:
+                if not (seen := await panel.healthy()).cases or judges.panels.is_blind:
                     return None
                 ran |= seen.trace.keys()
     return ran

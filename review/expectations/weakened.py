@@ -248,7 +248,7 @@ class _Comparison:
             for t in tests
             if p in added or (p, t.group, t.name) in names
         )
-        return joined(focus_of(same), self.judges.changed_tests)
+        return joined(focus_of(same), self.judges.panels.changed_tests)
 
     def _with_old_tests(self, edits: Edits) -> Edits:
         """For source files that hold tests."""

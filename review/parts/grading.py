@@ -69,9 +69,9 @@ class Grading:
         )
         is_breakable = bool(tried or (acts and runs is None)) and not part.only_names
         is_noticed = bool(self.witnesses or any(each.notice for each in tried))
-        if judges.is_blind and self.witnesses and len(statements) == 1:
+        if judges.panels.is_blind and self.witnesses and len(statements) == 1:
             self.ran.update(statements)
-        runs = True if is_noticed else bool(runs) if judges.is_blind else runs
+        runs = True if is_noticed else bool(runs) if judges.panels.is_blind else runs
         handlers = (b for b in part.handlers if self._numbers([b]) and b not in self.ran)
         return found.but(
             runs=runs,
@@ -93,11 +93,11 @@ class Grading:
         telling = statements or [each for each in self.traced if self._numbers([each])]
         if self.ran.intersection(telling):
             return True
-        return False if telling and not self.judges.is_blind else None
+        return False if telling and not self.judges.panels.is_blind else None
 
     def _may_run(self, edit: Edit) -> bool:
         is_traced = edit.within is not None and self._numbers([edit.within])
-        return edit.within in self.ran or self.judges.is_blind or not is_traced
+        return edit.within in self.ran or self.judges.panels.is_blind or not is_traced
 
     async def _try(
         self, purpose: EditKind, edit: Edit, *, twice: bool, until_asserted: bool = False
@@ -219,7 +219,7 @@ class Grading:
         return (
             lead < min(max(len(self.part.statements), _LEAST_LEAD), _MOST_LEAD)
             or not self._is_asserted(found)
-            or (self.judges.is_blind and any(each.within not in self.ran for each in left))
+            or (self.judges.panels.is_blind and any(each.within not in self.ran for each in left))
         )
 
 

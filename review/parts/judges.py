@@ -2,29 +2,24 @@
 
 The changed tests are traced first, as they mostly settle it, and then those that name the part. The
 rest are traced only when something is left unrun or unnoticed.
-A traced run is also the placebo.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from functools import cache, partial
 from typing import Self
 
-from reverdict.checks.cases import Case, CaseOutcome
 from reverdict.fsm.review.results import Failure
-from reverdict.review.change.suite import Focus, Narrowing, changed_tests
+from reverdict.review.change.suite import Focus
 from reverdict.review.parts.changed_code import ChangedCode
 from reverdict.review.parts.edits import Edit
 from reverdict.review.parts.naming import cases_named_after, tests_spelling
+from reverdict.review.parts.panels import Panels, Tests
 from reverdict.review.parts.together import Together
 from reverdict.review.parts.tracing import Traced
 from reverdict.review.trials.context import (
     Baseline,
     ReviewContext,
-    Start,
-    fails_in_isolation,
     takes_picks,
 )
 from reverdict.review.trials.panel import EditKind, Panel, Tried
@@ -35,27 +30,17 @@ _FEW_TESTS, _MANY_TESTS = 20, 200
 _SLOW_S = 2
 _CLEAN = Tried([], [], is_clean=True)
 
-Tests = tuple[Case, ...]
-
 
 class Judges:
     def __init__(self, context: ReviewContext, collected: Collection[str]) -> None:
         self.context, self.collected = context, collected
         self.code = ChangedCode(context, collected)
-        self.is_blind = False
-        """Tracing made tests fail, so what left no trace may have run all the same."""
-        change, versions = context.change, context.versions
-        self.changed_tests = changed_tests(versions, change, context.new_suite, collected)
-        self.reordered: dict[str, Observation] = {}
-        """By check: a green run of all of its tests, in which the changed ones were to go last."""
+        self.panels = Panels(context, self.code)
         self._spelling = cache(partial(tests_spelling, context.new_suite))
-        self._red_anyway: set[str] = set()
-        self._runners: dict[tuple[Panel, frozenset[int], int], Tests | None] = {}
         self._likely: defaultdict[tuple[Panel, tuple[str, ...]], Tests] = defaultdict(tuple)
         """For each slow panel and the edited files, the tests that noticed an edit."""
         self._missed: defaultdict[str, set[tuple[str, Edit] | None]] = defaultdict(set)
         """For each check, the edits that all of its tests missed together."""
-        self._panels: dict[tuple[str, object], Panel | None] = {}
 
     @classmethod
     async def of(cls, context: ReviewContext) -> Self:
@@ -71,7 +56,7 @@ class Judges:
         missing = self.code.numbers(path, what)
         panels = self._widening(missing)
         while missing and (panel := await anext(panels, None)):
-            missing = {n for n in missing if await self._tests_that_ran(panel, {n}) == ()}
+            missing = {n for n in missing if await self.panels.tests_that_ran(panel, {n}) == ()}
         return {each for each in what if self.code.numbers(path, [each]) - missing}
 
     async def tries(
@@ -100,20 +85,6 @@ class Judges:
                 break  # it does not build or lacks a name, whatever tests run
         return best
 
-    async def are_unaffected(self, baseline: Baseline, narrowing: Narrowing) -> bool:
-        """Whether those tests, and collecting all the others, reach nothing that changed."""
-        if self.is_blind or not (self.context.takes_shortcuts and self.code.is_only_in_bodies):
-            return False
-        seen = await self.traced(baseline, narrowing).healthy()
-        return seen.is_green and not (seen.trace or seen.marks & self.code.new_scripts)
-
-    def traced(self, baseline: Baseline, narrowing: Narrowing | None) -> Panel:
-        context, traced = self.context, self.code.traced
-        panel = Panel(context, baseline, context.new_suite, narrowing, traced, is_traced=True)
-        if takes_picks(baseline.real):
-            panel.start = Start(traced, tuple(context.to_mark), picks=None)
-        return panel
-
     async def _answers(
         self,
         ask: Callable[[Panel], Awaitable[Tried]],
@@ -132,7 +103,7 @@ class Judges:
             is_slow = await _is_slow(panel)
             while is_slow and likely != self._likely[panel, paths] and key not in missed:
                 likely = self._likely[panel, paths]
-                if likely and (first := await self._narrowed(panel.baseline, likely)):
+                if likely and (first := await self.panels.of(panel.baseline, likely)):
                     asked.append(first)
                     yield await ask(first)
                 if together and (edits := await together.missed_by(asked)):
@@ -156,8 +127,8 @@ class Judges:
     ) -> AsyncIterator[Panel]:
         is_in_body = all(self.code.part_at[number].body for number in numbers)
         async for panel in self._widening(numbers):
-            is_told = numbers and not self.is_blind
-            focus = await self._tests_that_ran(panel, numbers) if is_told else None
+            is_told = numbers and not self.panels.is_blind
+            focus = await self.panels.tests_that_ran(panel, numbers) if is_told else None
             if focus == ():
                 continue
             # Outside a function, it ran for the first test to import it, and serves them all.
@@ -165,11 +136,11 @@ class Judges:
                 yield panel
                 continue
             # A break of much-used code fails hundreds of tests, slowly. A few mostly do.
-            few = await self._tests_that_ran(panel, numbers, _FEW_TESTS) or focus
+            few = await self.panels.tests_that_ran(panel, numbers, _FEW_TESTS) or focus
             for tests in dict.fromkeys((few, focus)):
                 is_most = 2 * len(tests) > len(await panel.steady())  # no placebo is worth that
                 if await _lack_some(asked, panel, tests) and not is_most:
-                    yield await self._narrowed(panel.baseline, tests) or panel
+                    yield await self.panels.of(panel.baseline, tests) or panel
             # As when a test passes only after some other.
             if await _lack_some(asked, panel, focus):
                 yield panel
@@ -177,70 +148,25 @@ class Judges:
     async def _widening(self, numbers: Collection[int]) -> AsyncIterator[Panel]:
         """Each is run only once the one before has not settled it."""
         baselines = self.context.baselines
-        is_any_changed = any(tests is None or tests for tests in self.changed_tests.values())
+        is_any_changed = any(tests is None or tests for tests in self.panels.changed_tests.values())
         for baseline in baselines if is_any_changed else ():
-            if panel := await self._narrowed(baseline, self.changed_tests):
+            if panel := await self.panels.of(baseline, self.panels.changed_tests):
                 yield panel
         for baseline in baselines if numbers and self.context.takes_shortcuts else ():
             tests = _is_large(baseline.real) and self._named_after(baseline, min(numbers))
-            if tests and (panel := await self._narrowed(baseline, tests)):
+            if tests and (panel := await self.panels.of(baseline, tests)):
                 yield panel
         for baseline in baselines:
-            if panel := await self._narrowed(baseline, None):
+            if panel := await self.panels.of(baseline, None):
                 yield panel
 
     def _named_after(self, baseline: Baseline, number: int) -> Focus | Tests:
         part = self.code.part_at[number]
         if part.body:  # once all have been traced, it is known which tests run it
-            return () if (baseline.check.id, None) in self._panels else self._spelling(part.name)
+            return () if self.panels.has_whole(baseline) else self._spelling(part.name)
         is_slow = baseline.real.duration_s > _SLOW_S
         cases = baseline.real.passed.values() if is_slow else ()
         return cases_named_after(cases, self.code.path_of[part], part)
-
-    async def _tests_that_ran(
-        self, panel: Panel, numbers: Collection[int], few: int = 0
-    ) -> Tests | None:
-        if (key := (panel, frozenset(numbers), few)) not in self._runners:
-            self._runners[key] = await tests_that_ran(panel, numbers, few)
-        return self._runners[key]
-
-    async def _narrowed(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
-        key = (baseline.check.id, frozenset(focus.items()) if isinstance(focus, Mapping) else focus)
-        if key not in self._panels:
-            self._panels[key] = await self._new_panel(baseline, focus)
-        return self._panels[key]
-
-    async def _with_changed_tests_last(self, baseline: Baseline) -> Observation | None:
-        """A traced run of all, which then also shows that the old tests pass without the new."""
-        context, real = self.context, baseline.real
-        if not (context.takes_shortcuts and takes_picks(real) and any(self.changed_tests.values())):
-            return None
-        picks = replace(context.new_suite.picked(self.changed_tests), go_last=True)
-        seen = await self.traced(baseline, Narrowing(picks=picks)).healthy()
-        return seen if seen.is_green and seen.passed.keys() >= real.passed.keys() else None
-
-    async def _new_panel(self, baseline: Baseline, focus: Focus | Tests | None) -> Panel | None:
-        context, reference = self.context, await self.context.reference(baseline)
-        narrowing = context.narrow(context.new_suite, focus, reference) if focus else None
-        if focus and not narrowing:
-            return None
-        panel = self.traced(baseline, narrowing)
-        if not focus and (whole := await self._with_changed_tests_last(baseline)):
-            panel.healthy_run = self.reordered[baseline.check.id] = whole
-        seen = await panel.healthy()
-        if seen.red.keys() - self._red_anyway or not (seen.passed or seen.is_green):
-            plain = Panel(context, baseline, context.new_suite, narrowing, self.code.untraced)
-            if len((await plain.healthy()).passed) > len(seen.passed):
-                panel, self.is_blind = plain.with_trace_of(seen), True
-            self._red_anyway |= (await plain.healthy()).red.keys()
-        seen = await panel.healthy()
-        if not (focus or seen.passed) and reference.passed:
-            raise fails_in_isolation(baseline, seen)
-        if not focus and seen.is_green and panel.is_traced:
-            context.marked_whole.add(baseline.check.id)
-        if not focus and (faults := seen.red.keys() & reference.passed.keys()):
-            context.warn(f"{min(faults)} fails in isolation, though it passed in the real check")
-        return panel if seen.passed else None
 
 
 def _is_large(real: Observation) -> bool:
@@ -265,30 +191,3 @@ async def _is_as_quick(panel: Panel) -> bool:
 async def _is_slow(panel: Panel) -> bool:
     is_long = (await panel.healthy()).result.duration_s > _SLOW_S
     return is_long and panel.narrowing is None and panel.context.takes_shortcuts
-
-
-async def tests_that_ran(panel: Panel, numbers: Collection[int], few: int = 0) -> Tests | None:
-    """Empty if none did. None if it is not known which. With `few`, a sample if there are many."""
-    seen, steady = await panel.healthy(), await panel.steady()
-    cases, files = [], set[str]()
-    for tag in {tag for number in numbers for tag in seen.trace.get(number, ())}:
-        id_ = _test_id(tag)
-        case = seen.cases.get(id_.removeprefix("*"))
-        if case is None or (id_.startswith("*") and not case.file):
-            return None if steady else ()
-        if id_.startswith("*") and case.file:
-            files.add(case.file)
-        elif case.id in steady:
-            cases.append(case)
-    cases.sort(key=lambda case: case.id)
-    if few and len(cases) > 3 * few:
-        return tuple(cases[:: len(cases) // few])
-    whole = (Case(file, CaseOutcome.PASSED, file) for file in sorted(files))
-    return (*whole, *(case for case in cases if case.file not in files))
-
-
-def _test_id(tag: str) -> str:
-    try:
-        return str(json.loads(tag))
-    except ValueError:
-        return ""

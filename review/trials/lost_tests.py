@@ -36,7 +36,7 @@ async def lost_tests(
                 return context.old_suite.listed(focus, old.files, marker)
             return Narrowing(picks=replace(context.old_suite.picked(focus), names_the_rest=True))
 
-        if judges and not marker and await judges.are_unaffected(baseline, listed(focus)):
+        if judges and not marker and await judges.panels.are_unaffected(baseline, listed(focus)):
             return []
         base = await _on_base(context, baseline, listed(focus))
         vanished = _missing(base.having(CaseOutcome.SKIPPED, CaseOutcome.PASSED), base, old)
