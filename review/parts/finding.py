@@ -152,7 +152,7 @@ class _Finder:
         changed = [each for hunk in hunks for each in hunk.new if not each.stands_for]
         part = self._of_function(new, "edited", changed + [new.header] * (not is_same_header))
         local = self.of_one_side | local_names(old.words, new.words, self.names)
-        comparison = Differences(self.old, self.new, local)
+        comparison = Differences(self.old, self.new, local, self._unbound)
         plain = [each for hunk in hunks for each in comparison.plain_edits(hunk)]
         part.plain = [*comparison.between(old.header, new.header), *plain]
         if is_same_header and _keys(old, depth=False) == _keys(new, depth=False):
@@ -214,7 +214,7 @@ class _Finder:
         return ChangedPart(function.name, first, last, state, function.body, acting, breaks=breaks)
 
     def at_top_level(self) -> Iterator[ChangedPart]:
-        comparison = Differences(self.old, self.new, self.of_one_side)
+        comparison = Differences(self.old, self.new, self.of_one_side, self._unbound)
         for hunk in self._hunks(self.old.top, self.new.top):
             old = [s for s in hunk.old if not s.stands_for and not self._is_removed(s)]
             runs = [list(run) for skip, run in groupby(hunk.new, _is_function) if not skip]

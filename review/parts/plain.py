@@ -5,6 +5,7 @@ simply added or left out. It is not if it brings in a name that the change defin
 local or extracting a helper does, or if the code only moved.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -45,6 +46,8 @@ class Differences:
     new: Outline
     local: Collection[str]
     """The names that one side defines and the other lacks."""
+    unbound: Collection[str]
+    """Those, and the names that one side has only after a dot."""
 
     def plain_edits(self, hunk: Hunk) -> Iterator[PlainEdit]:
         old, new = ([s for s in side if _acts(s)] for side in (hunk.old, hunk.new))
@@ -73,6 +76,7 @@ class Differences:
     def between(self, before: Statement, after: Statement) -> Iterator[PlainEdit]:
         old, new = _significant(before), _significant(after)
         runs = _differing(self._words(old), self._words(new))
+        runs = [run for run in runs if not self._only_qualifies(old, new, *run)]
         edits = [pair for was, now in runs for pair in _one_by_one(old[was], new[now])]
         differing = [token for pair in edits for side in pair for token in side]
         if all(token.sort is Sort.WORDING for token in differing):
@@ -95,6 +99,14 @@ class Differences:
             splice = Splice(start, end, self.old.content[first:last])
             if splice.text != self.new.content[start:end]:  # else only a later clause differs
                 yield PlainEdit(self._shown(after, (splice,), after.line), False)
+
+    def _only_qualifies(
+        self, old: Sequence[Token], new: Sequence[Token], was: slice, now: slice
+    ) -> bool:
+        """As when `sqrt` becomes `math.sqrt`, and its import follows."""
+        less, more = sorted("".join(t.text for t in side) for side in (old[was], new[now]))
+        name = next((token.text for token in new[now.stop : now.stop + 1]), "")
+        return not less and name in self.unbound and re.fullmatch(r"(\w+\.)+", more) is not None
 
     @cached_property
     def _constants(self) -> dict[str, str]:
