@@ -123,12 +123,18 @@ class _Sorter:
         return {Kind.COSMETIC if holds_the_same(path, old, new) else role}
 
     def _only_serves_an_image(self, path: str) -> bool:
-        """A shell script that a Dockerfile runs is as good as a part of that file."""
-        name, read = re.escape(os.fsencode(posixpath.basename(path))), self.versions.text
+        """A shell script that a Dockerfile runs is as good as a part of that file.
+
+        An old one must have been run before too, or adding that line would exempt any script.
+        """
+        name, versions = re.escape(os.fsencode(posixpath.basename(path))), self.versions
         runs = re.compile(rb"(?m)^(ENTRYPOINT|CMD|RUN|HEALTHCHECK) .*[\s/\"']%s\b" % name)
-        images = filter(is_image_recipe, self.versions.ids["new"])
-        is_shell = path.endswith(known().script_suffixes) and path in self.versions.ids["new"]
-        return is_shell and any(runs.search(read("new", each)) for each in images)
+        is_shell = path.endswith(known().script_suffixes) and path in versions.ids["new"]
+        return is_shell and all(
+            any(runs.search(versions.text(side, each)) for each in filter(is_image_recipe, files))
+            for side, files in versions.ids.items()
+            if path in files
+        )
 
     def _needs_no_test(self, path: str) -> bool:
         package = package_of(path, self.all_paths)

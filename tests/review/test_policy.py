@@ -111,6 +111,13 @@ def test_a_shell_script_that_a_dockerfile_runs_is_packaging(repo):
     assert [got[path] for path in paths] == ["build", "script", "script", "script"]
 
 
+def test_but_not_an_old_one_that_the_change_has_it_run(repo):
+    change = dict.fromkeys(("scripts/old.sh", "scripts/new.sh"), "#!/bin/sh\nfalse\n")
+    image = {"Dockerfile": "RUN scripts/old.sh\nRUN scripts/new.sh\n"}
+    got = kinds(repo.change({"scripts/old.sh": "#!/bin/sh\ntrue\n"}, change | image))
+    assert [got[path] for path in change] == ["script", "build"]
+
+
 def test_code_does_not_escape_by_moving_to_a_spared_folder(repo):
     repo.change({"a.js": CODE % "a"}, {"a.js": None, "vendor/a.js": CODE % "a"})
     assert kinds(repo)["vendor/a.js"] == "source"
