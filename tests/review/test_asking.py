@@ -73,9 +73,7 @@ def test_old_code_gets_its_imports_back_so_that_their_lack_is_no_witness(repo, c
     base = {"calc.py": old + code.format("sqrt"), "test_calc.py": hides_errors}
     got = repo.change(base, {"calc.py": new + code.format("math.sqrt")}).review(PYTEST)
     assert not got.confirmed and not got.witnesses(), got
-    assert not any(
-        part.unwitnessed for part in got.outcome.parts
-    )
+    assert not any(part.unwitnessed for part in got.outcome.parts)
 
 
 @pytest.mark.parametrize(("times", "witnesses"), [(1, 0), (9, 1)])
