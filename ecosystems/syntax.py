@@ -5,10 +5,10 @@ from __future__ import annotations
 import pkgutil
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from reverdict.ecosystems.language import Binding, Language, Splice
+from reverdict.ecosystems.tree_cache import tree_cache
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -136,7 +136,7 @@ def replacing(node: Node, text: bytes) -> Splice:
     return Splice(node.start_byte, node.end_byte, text)
 
 
-@lru_cache(maxsize=256)
+@tree_cache
 def parse(grammar: str, content: bytes, spans: tuple[tuple[int, int], ...] = ()) -> Node:
     """With `spans`, only those bytes of it."""
     import tree_sitter as ts

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from reverdict.ecosystems.language import Splice, spliced
 from reverdict.ecosystems.python.source import Source, parse
 from reverdict.ecosystems.syntax import Syntax, replacing, text_of, walk
+from reverdict.ecosystems.tree_cache import tree_cache
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -48,7 +49,7 @@ def lowered(content: bytes) -> bytes:
     return spliced(content, splices) + f"\n{parameters!a}\n".encode()
 
 
-@lru_cache(maxsize=256)
+@tree_cache
 def located(content: bytes) -> Source | None:
     """With the file's own text, and a tree in which what is too new is blank."""
     if source := parse(content):

@@ -6,10 +6,11 @@ import tokenize
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate
 
 from reverdict.ecosystems.language import Splice, spliced
+from reverdict.ecosystems.tree_cache import tree_cache
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = ast.Module | ast.ClassDef | Function
@@ -56,7 +57,7 @@ class Source:
         return spliced(self.utf8, splices).decode().encode(self.encoding, "backslashreplace")
 
 
-@lru_cache(maxsize=256)
+@tree_cache
 def parse(content: bytes) -> Source | None:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
