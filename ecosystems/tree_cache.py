@@ -9,8 +9,8 @@ T = TypeVar("T")
 
 MOST_BYTES = 1_000_000
 """Of the files' text. Their trees take 30 to 70 times as much."""
-AT_LEAST = 4
-"""Files that are kept however long, or the two sides of a long one would push each other out."""
+AT_LEAST = 8
+"""Files that are kept however long, or the versions of a long one would push each other out."""
 
 
 def tree_cache(read: Callable[P, T]) -> Callable[P, T]:

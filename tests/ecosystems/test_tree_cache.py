@@ -13,7 +13,7 @@ def test_the_trees_of_past_trials_are_let_go(monkeypatch):
         language_of("a.py").marked(content, "/mark")
         trees.append(weakref.ref(located(content)))
     gc.collect()
-    assert 1 <= sum(tree() is not None for tree in trees) <= 5
+    assert 1 <= sum(tree() is not None for tree in trees) <= 8
 
 
 def test_both_sides_of_a_file_past_the_limit_are_read_once(monkeypatch):
