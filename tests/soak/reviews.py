@@ -114,6 +114,7 @@ def kill_reviews(shop, wanted):
 def kill_prunes(shop, wanted):
     dice, landed, reviews = Random(1), Counter(), 0
     prune = partial(pruning.prune, keep=1, repo=shop.root)
+    shop.told.write_text("")  # a review that was killed did not tell its last event
     shop.add_old_runs(dice)
     prune_s = seconds(prune)
     with Log(shop.db) as log:
